@@ -1,0 +1,1 @@
+"""Games and matches as pure values: no I/O, no clock."""

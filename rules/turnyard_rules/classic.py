@@ -1,0 +1,68 @@
+"""The interface to a contest's own text protocol, and fast ways to write its numbers."""
+
+from abc import ABC, abstractmethod
+from typing import Generic, NamedTuple, TypeVar
+
+import numpy as np
+import orjson
+
+from turnyard_protocol.tables import Table
+from turnyard_protocol.time_control import TimeControl
+from turnyard_rules.turns import Orders
+
+BriefingT = TypeVar("BriefingT")
+ViewT = TypeVar("ViewT")
+
+
+class Reading(NamedTuple):
+    """What a classic answer said."""
+
+    orders: Orders
+    """At most `ORDERS_MAX`, with numbers clamped to `ORDER_NUMBER_MAX` in a way that keeps the verdict."""
+    malformed: str | None = None
+    """A sentence on the first part that the contest's engine could not read."""
+
+
+class ClassicProtocol(ABC, Generic[BriefingT, ViewT]):
+    """Translates between our messages and the text that a contest's bots read and write.
+
+    It runs on the bot's side, so it has only what the seat was told.
+    """
+
+    @abstractmethod
+    def greeting(self, briefing: BriefingT, time_control: TimeControl) -> bytes:
+        """Return the set-up text. An empty one means that no answer is due."""
+
+    @abstractmethod
+    def prompt(self, briefing: BriefingT, view: ViewT, turn: int) -> bytes:
+        """Return the text that asks for this turn's orders."""
+
+    def farewell(self, briefing: BriefingT, view: ViewT) -> bytes:
+        """Return the closing text for a seat's last view."""
+        return b""
+
+    def answer_end(self, output: bytes) -> int | None:
+        """Return the length of the first whole answer in a bot's output. By default that is a line."""
+        return output.find(b"\n") + 1 or None
+
+    @abstractmethod
+    def read(self, briefing: BriefingT, answer: bytes) -> Reading:
+        """Read a turn's answer, or as much of it as came before a timeout or crash. Never raises."""
+
+
+def spaced(numbers: Table) -> bytes:
+    """Write a vector's integers with one space between them."""
+    return _as_json(numbers)[1:-1].replace(b",", b" ")
+
+
+def lines(rows: Table, prefix: bytes = b"", suffix: bytes = b"") -> bytes:
+    """Write a line for each row, with one space between its integers."""
+    if not len(rows):
+        return b""
+    ending = suffix + b"\n"
+    return prefix + _as_json(rows)[2:-2].replace(b"],[", ending + prefix).replace(b",", b" ") + ending
+
+
+def _as_json(numbers: Table) -> bytes:
+    # Ten times as fast as joining strings.
+    return orjson.dumps(np.ascontiguousarray(numbers), option=orjson.OPT_SERIALIZE_NUMPY)

@@ -1,0 +1,80 @@
+"""Compressed bytes, opened without trusting how large they become."""
+
+import gzip
+import io
+import sys
+import zlib
+from collections.abc import Iterator
+
+from turnyard_rules.errors import BadInput
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+GZIP_MAGIC = b"\x1f\x8b"
+_CHUNK_BYTES = 2**20
+_DAMAGE = (zstd.ZstdError, zlib.error, gzip.BadGzipFile, EOFError)
+_LEVEL = 6  # Within a tenth of the best size for logs, at a twentieth of the time.
+
+
+def expand(data: bytes, bytes_max: int) -> bytes:
+    """Return the content of plain, gzip or zstd data, told apart by their first bytes."""
+    if not data.startswith((ZSTD_MAGIC, GZIP_MAGIC)):
+        _check_size(len(data), bytes_max)
+        return data
+    try:
+        # A few kilobytes can hold gigabytes, so measure first and keep nothing.
+        size = 0
+        with _reader(data) as reader:
+            while chunk := reader.read(_CHUNK_BYTES):
+                size += len(chunk)
+                _check_size(size, bytes_max)
+        with _reader(data) as reader:
+            return reader.read()
+    except _DAMAGE as error:
+        raise _damaged(error) from error
+
+
+def peek(data: bytes, size: int) -> bytes:
+    """Return the first bytes of the content."""
+    try:
+        with _reader(data) as reader:
+            return reader.read(size)
+    except _DAMAGE as error:
+        raise _damaged(error) from error
+
+
+def zstd_frame(content: bytes) -> bytes:
+    options = zstd.CompressionParameter
+    return zstd.compress(content, options={options.compression_level: _LEVEL, options.checksum_flag: 1})
+
+
+def zstd_frames(data: bytes) -> Iterator[bytes]:
+    """Cut zstd data into its frames, each of which expands alone."""
+    rest = memoryview(data)
+    while rest:
+        try:
+            size = zstd.get_frame_size(rest)
+        except _DAMAGE as error:
+            raise _damaged(error) from error
+        yield bytes(rest[:size])
+        rest = rest[size:]
+
+
+def _reader(data: bytes) -> io.BufferedIOBase:
+    source = io.BytesIO(data)
+    if data.startswith(ZSTD_MAGIC):
+        return zstd.ZstdFile(source)
+    return gzip.GzipFile(fileobj=source) if data.startswith(GZIP_MAGIC) else source
+
+
+def _check_size(size: int, bytes_max: int) -> None:
+    if size > bytes_max:
+        raise BadInput(f"it holds more than the {bytes_max // 2**20} MiB that such a file may have")
+
+
+def _damaged(error: Exception) -> BadInput:
+    return BadInput(f"the compressed data is damaged or cut short ({error}); copy the file again")

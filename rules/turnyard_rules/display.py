@@ -1,0 +1,37 @@
+"""What a game says about a position for people to read. Nothing here affects play."""
+
+from typing import Literal, NamedTuple, TypeAlias
+
+Ink: TypeAlias = int | Literal["plain", "faint", "terrain", "resource"]
+"""A seat's number stands for that seat's colour."""
+
+
+class Span(NamedTuple):
+    """A run of text in one colour. It must still make sense without the colour."""
+
+    text: str
+    ink: Ink = "plain"
+
+
+Picture: TypeAlias = list[list[Span]]
+"""A board for the terminal, line by line, ending with its legend."""
+
+
+class Tally(NamedTuple):
+    """How a seat is doing. `Game.tally_labels` says what army and economy mean in its game."""
+
+    status: str
+    """`playing`, or a word for what became of the seat."""
+    score: int
+    army: int
+    economy: int
+
+
+class Highlight(NamedTuple):
+    """A moment worth jumping to."""
+
+    kind: Literal["raze", "capture", "collision", "build", "elimination"]
+    seat: int
+    text: str
+    at: tuple[float, float] | None = None
+    """Where it happened, as x and y."""

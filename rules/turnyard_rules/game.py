@@ -1,0 +1,171 @@
+"""The interface between a game and everything else. docs/new-game.md walks through it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from types import MappingProxyType
+from typing import Annotated, Any, Generic, TypeAlias, TypeVar
+
+import numpy as np
+from pydantic import Field
+
+from turnyard_protocol.dialect import Dialect
+from turnyard_protocol.limits import SEATS_MAX, SEATS_MIN
+from turnyard_protocol.messages import Fault
+from turnyard_protocol.model import ClosedModel, Model
+from turnyard_protocol.time_control import TimeControl
+from turnyard_rules.classic import ClassicProtocol
+from turnyard_rules.dice import Dice
+from turnyard_rules.display import Highlight, Picture, Tally
+from turnyard_rules.errors import BadInput
+from turnyard_rules.replays import ReplayFormat
+from turnyard_rules.turns import ChanceT, Luck, Orders, Outcome, Play, PlayedTurn, StateT, Step
+
+
+class GameMap(ClosedModel):
+    """The base of a game's map. Maps are read back from logs, so a subclass validates all of itself."""
+
+    seats: Annotated[int, Field(ge=SEATS_MIN, le=SEATS_MAX)]
+
+
+SettingsT = TypeVar("SettingsT", bound=ClosedModel)
+MapT = TypeVar("MapT", bound=GameMap)
+BriefingT = TypeVar("BriefingT", bound=Model)
+ViewT = TypeVar("ViewT", bound=Model)
+BoardT = TypeVar("BoardT")
+
+
+class Game(ABC, Generic[SettingsT, MapT, StateT, ChanceT, BriefingT, ViewT, BoardT]):
+    """A game's rules as pure functions. No method changes its arguments.
+
+    A match is `opening`, then `set_up`, then `step` until there is an `outcome`. A seat is told its
+    `briefing` once and a `view` before each turn, and `learn` adds those up to the board a bot sees.
+    """
+
+    name: str
+    title: str
+    rules_version: int = 1
+    """Raised by any change that alters an outcome."""
+    fog_of_war: bool = False
+    tally_labels: tuple[str, str] = ("army", "economy")
+
+    settings_model: type[SettingsT]
+    """Every field has a default and bounds, and is named as the contest named it, in lower case."""
+    map_model: type[MapT]
+    chance_model: type[Model] | None = None
+    briefing_model: type[BriefingT]
+    view_model: type[ViewT]
+    order_type: type[tuple[int, ...]]
+    """A named tuple of integers."""
+
+    time_control: TimeControl
+    """The contest's budgets."""
+    time_settings: Mapping[str, str] = MappingProxyType({})
+    """The contest's own names for fields of `time_control`, which `--set` accepts too."""
+
+    classic: Mapping[str, ClassicProtocol[BriefingT, ViewT]] = MappingProxyType({})
+    """The contest's text protocol, under the prefix that chooses it: `classic`, and any variants."""
+    replay_format: ReplayFormat[StateT, ChanceT] | None = None
+
+    # Before the match
+
+    @abstractmethod
+    def generate_map(self, settings: SettingsT, seats: int, dice: Dice) -> MapT:
+        """Make a map that is fair to all seats. Raise `BadInput` if the settings allow none."""
+
+    def read_map(self, text: str, settings: SettingsT, seats: int | None) -> MapT:
+        """Read a map file or raise `BadInput`. `seats` is for formats that do not state their own."""
+        raise BadInput(f"{self.title} has no map files")
+
+    def write_map(self, game_map: MapT) -> str:
+        raise BadInput(f"{self.title} has no map files")
+
+    def settle(self, settings: SettingsT, game_map: MapT, dice: Dice) -> SettingsT:
+        """Fix the settings that were left to chance or to the map. Settled ones come back unchanged."""
+        return settings
+
+    @abstractmethod
+    def opening(self, settings: SettingsT, game_map: MapT) -> StateT:
+        """Return the position before the set-up exchange, given settled settings."""
+
+    # Play
+
+    @abstractmethod
+    def set_up(
+        self, state: StateT, faults: Sequence[Fault | None], luck: Luck[ChanceT]
+    ) -> Step[StateT, ChanceT]:
+        """Turn the opening into the position after 0 turns. Every seat is asked to get ready."""
+
+    @abstractmethod
+    def step(self, state: StateT, plays: Sequence[Play], luck: Luck[ChanceT]) -> Step[StateT, ChanceT]:
+        """Play one turn, with one play for each seat. No orders make it raise."""
+
+    @abstractmethod
+    def in_play(self, state: StateT) -> Sequence[bool]:
+        """Say which seats are asked for the next turn, if there is one. A seat that is out stays out."""
+
+    @abstractmethod
+    def outcome(self, state: StateT) -> Outcome | None:
+        """Return the result if the match is over. It is never asked of the opening."""
+
+    def budget_factor(self, turn: int) -> int:
+        """Return how many times the usual budget this turn gets."""
+        return 1
+
+    # What a seat knows
+
+    @abstractmethod
+    def briefing(self, state: StateT, seat: int) -> BriefingT:
+        """Return what the seat is told of the opening."""
+
+    @abstractmethod
+    def view(self, state: StateT, seat: int) -> ViewT:
+        """Return what the seat is told of this position. It may build on all earlier views.
+
+        A seat's last view is of the position in which it went out or the match ended.
+        """
+
+    @abstractmethod
+    def learn(self, briefing: BriefingT, board: BoardT | None, view: ViewT) -> BoardT:
+        """Add a view to what the seat knew, which is None before the first."""
+
+    # For people
+
+    @abstractmethod
+    def describe(self, state: StateT) -> Mapping[str, Any]:
+        """Return all that changes in the world, as JSON values and arrays under telling names."""
+
+    @abstractmethod
+    def draw(self, state: StateT, seat: int | None) -> Picture:
+        """Draw the world, or what one seat knows of it."""
+
+    @abstractmethod
+    def tallies(self, state: StateT) -> Sequence[Tally]:
+        """Sum up each seat."""
+
+    def highlights(self, turn: PlayedTurn[StateT, ChanceT]) -> Sequence[Highlight]:
+        """List a turn's notable moments. Seats going out are added by the caller."""
+        return ()
+
+    # For the log
+
+    def abbreviate(self, state: StateT, seat: int, orders: Orders) -> str | None:
+        """Return a short text that `expand` turns into exactly these orders, or None to keep the rows."""
+        return None
+
+    def expand(self, state: StateT, seat: int, text: str) -> Orders:
+        raise BadInput(f"{self.title} has no abbreviated orders")
+
+    # Derived
+
+    @cached_property
+    def dialect(self) -> Dialect:
+        return Dialect(self.briefing_model, self.view_model, self.order_type)
+
+    @cached_property
+    def idle(self) -> Play:
+        """The play of a seat that gives no orders."""
+        return Play(np.empty((0, len(self.dialect.order_columns)), dtype=np.int64))
+
+
+AnyGame: TypeAlias = Game[Any, Any, Any, Any, Any, Any, Any]

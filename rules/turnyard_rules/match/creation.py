@@ -1,0 +1,62 @@
+"""From a seed and a user's choices to a match that is ready for its set-up."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from turnyard_protocol.time_control import TimeControl
+from turnyard_rules.dice import Dice
+from turnyard_rules.game import AnyGame
+from turnyard_rules.match.events import Entrant, MatchCreated
+from turnyard_rules.match.fold import Match, begin
+from turnyard_rules.replays import Scenario
+
+
+@dataclass(frozen=True, eq=False)
+class MatchPlan:
+    """What a series of matches has in common."""
+
+    game: AnyGame
+    scenario: Scenario[Any]
+    """Its map may be None, for a generated one."""
+    time_control: TimeControl
+    bot_seed: str | None = None
+
+    @classmethod
+    def standard(cls, game: AnyGame, **settings: Any) -> "MatchPlan":
+        """Plan matches on generated maps, with the contest's clock."""
+        return cls(game, Scenario(game.settings_model(**settings), None), game.time_control)
+
+    def with_time(self, **changes: Any) -> "MatchPlan":
+        return replace(self, time_control=TimeControl(**{**dict(self.time_control), **changes}))
+
+    def map_for(self, seats: int, seed: int | str) -> Any:
+        if self.scenario.map is not None:
+            return self.scenario.map
+        return self.game.generate_map(self.scenario.settings, seats, Dice(seed).fork("map"))
+
+    def create(
+        self,
+        entrants: Sequence[Entrant],
+        *,
+        seed: int | str,
+        match_id: str = "match",
+        salt: str = "",
+        now_ms: int = 0,
+        imported: bool = False,
+    ) -> Match:
+        dice, game_map = Dice(seed), self.map_for(len(entrants), seed)
+        created = MatchCreated(
+            match=match_id,
+            at_ms=now_ms,
+            entrants=tuple(entrants),
+            time_control=self.time_control,
+            seed=str(seed),
+            salt=salt,
+            bot_seed=self.bot_seed or str(dice.fork("bots").below(2**64)),
+            imported=imported,
+            settings=self.game.settle(self.scenario.settings, game_map, dice.fork("settings")),
+            map=game_map,
+            planned_chance=tuple(self.scenario.chance),
+        )
+        return begin(self.game, created)

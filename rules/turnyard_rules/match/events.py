@@ -1,0 +1,93 @@
+"""The facts that a log records."""
+
+from typing import Annotated, Any, Literal, TypeAlias
+
+from pydantic import Field
+
+from turnyard_protocol.messages import Count, Detail, Fault, Identifier, Name
+from turnyard_protocol.model import ClosedModel
+from turnyard_protocol.time_control import TimeControl
+from turnyard_rules.turns import Outcome
+
+Seat = Annotated[int, Field(ge=0, le=9)]
+UnixMs = Annotated[int, Field(ge=0, le=253_402_300_799_999)]  # Up to the year 9999.
+Secret = Annotated[str, Field(max_length=100)]
+
+
+class Entrant(ClosedModel):
+    """Who holds a seat."""
+
+    name: Name
+    session: Identifier | None = None
+    """Lets a returning connection find its seat. It proves nothing without the name's token."""
+
+
+class MatchCreated(ClosedModel):
+    type: Literal["match_created"] = "match_created"
+    match: Identifier
+    at_ms: UnixMs
+    entrants: tuple[Entrant, ...]
+    time_control: TimeControl
+    seed: Secret
+    salt: Secret
+    bot_seed: Secret
+    """What the bots' own seeds derive from. A rematch keeps it."""
+    imported: bool = False
+    settings: Any
+    map: Any
+    planned_chance: tuple[Any, ...] = ()
+    """The luck that a rematch or an import repeats, by turn."""
+
+
+class OrdersSubmitted(ClosedModel):
+    type: Literal["orders_submitted"] = "orders_submitted"
+    seat: Seat
+    charged_ms: Count = 0
+    refund_ms: Count | None = None
+    fault: Fault | None = None
+    detail: Detail | None = None
+    orders: Any
+    """A table, or in a stored log perhaps the game's abbreviation of one."""
+
+
+class DeadlineMissed(ClosedModel):
+    type: Literal["deadline_missed"] = "deadline_missed"
+    seat: Seat
+    charged_ms: Count = 0
+    refund_ms: Count | None = None
+    orders: Any = None
+    """What a classic bot had written by then. Some games charge for it."""
+
+
+class SeatDropped(ClosedModel):
+    """The seat's connection was lost. That costs nothing until it misses a deadline."""
+
+    type: Literal["seat_dropped"] = "seat_dropped"
+    seat: Seat
+
+
+class SeatRejoined(ClosedModel):
+    type: Literal["seat_rejoined"] = "seat_rejoined"
+    seat: Seat
+
+
+class ChanceDrawn(ClosedModel):
+    type: Literal["chance_drawn"] = "chance_drawn"
+    chance: Any
+
+
+class TurnResolved(ClosedModel):
+    type: Literal["turn_resolved"] = "turn_resolved"
+    state_hash: Secret
+
+
+class MatchEnded(ClosedModel):
+    type: Literal["match_ended"] = "match_ended"
+    at_ms: UnixMs
+    outcome: Outcome
+
+
+Report: TypeAlias = OrdersSubmitted | DeadlineMissed | SeatDropped | SeatRejoined
+"""What the referee saw happen. The other events of a turn follow from these."""
+
+Event: TypeAlias = Report | ChanceDrawn | TurnResolved | MatchEnded

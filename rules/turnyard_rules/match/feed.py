@@ -1,0 +1,52 @@
+"""What each seat is told. The referee sends these messages, and `log feed` rebuilds them."""
+
+import hashlib
+
+from turnyard_protocol.messages import Finish, MatchMessage, Result, Start, Turn
+from turnyard_rules.dice import Dice
+from turnyard_rules.match.fold import Match
+
+
+def messages_for(match: Match, seat: int) -> list[MatchMessage]:
+    """Return all that the seat is due once the match has come this far."""
+    if match.turn < 0:
+        return [_start(match, seat)]
+    messages: list[MatchMessage] = []
+    match_id = match.created.match
+    if (receipt := match.receipts[seat]) is not None:
+        view = match.view(seat)
+        if seat in match.asked:
+            time_left_ms = _time_left_ms(match, seat)
+            messages.append(
+                Turn(
+                    match=match_id, turn=match.turn + 1, time_left_ms=time_left_ms, receipt=receipt, view=view
+                )
+            )
+        else:
+            messages.append(Finish(match=match_id, turn=match.turn, receipt=receipt, view=view))
+    if match.outcome is not None:
+        shown = match.outcome.model_dump(exclude={"rated_ranks"})
+        secrets = {"seed": match.created.seed, "salt": match.created.salt}
+        messages.append(Result(match=match_id, seat=seat, names=match.names, **shown, **secrets))
+    return messages
+
+
+def seed_hash(salt: str, seed: str) -> str:
+    return hashlib.sha256(f"{salt}:{seed}".encode()).hexdigest()
+
+
+def _start(match: Match, seat: int) -> Start:
+    created = match.created
+    return Start(
+        match=created.match,
+        game=match.game.name,
+        time_left_ms=_time_left_ms(match, seat),
+        time_control=created.time_control,
+        bot_seed=Dice(created.bot_seed).fork(seat).below(2**31),
+        seed_hash=seed_hash(created.salt, created.seed),
+        briefing=match.game.briefing(match.state, seat),
+    )
+
+
+def _time_left_ms(match: Match, seat: int) -> int | None:
+    return match.budget_ms + match.banks_ms[seat] if match.created.time_control.enforced else None

@@ -1,0 +1,165 @@
+"""The fold: the one place where events become state, live and in replay."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from turnyard_protocol.limits import REJECTIONS_LISTED_MAX
+from turnyard_protocol.messages import Receipt, Verdict
+from turnyard_rules.dice import match_dice
+from turnyard_rules.errors import BadInput
+from turnyard_rules.game import AnyGame
+from turnyard_rules.match.events import (
+    ChanceDrawn,
+    DeadlineMissed,
+    Event,
+    MatchCreated,
+    MatchEnded,
+    OrdersSubmitted,
+    Report,
+    TurnResolved,
+)
+from turnyard_rules.match.states import state_hash
+from turnyard_rules.turns import Luck, Outcome, Play, PlayedTurn
+
+
+@dataclass(frozen=True, eq=False)
+class Match:
+    """A match after some turns."""
+
+    game: AnyGame
+    created: MatchCreated
+    state: Any
+    turn: int
+    """The last turn resolved: 0 after the set-up, and -1 before it."""
+    banks_ms: tuple[int, ...]
+    misses: tuple[int, ...]
+    """How many deadlines each seat has just missed in a row."""
+    played: PlayedTurn[Any, Any] | None = None
+    """The last turn: the position before it, each seat's orders, and what came of them."""
+    receipts: tuple[Receipt | None, ...] = ()
+    """For the last turn; None for a seat that was not asked."""
+    outcome: Outcome | None = None
+
+    @property
+    def seats(self) -> int:
+        return len(self.created.entrants)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(entrant.name for entrant in self.created.entrants)
+
+    @cached_property
+    def asked(self) -> tuple[int, ...]:
+        """The seats that owe an answer for the next turn."""
+        if self.turn < 0:
+            return tuple(range(self.seats))
+        if self.outcome is not None:
+            return ()
+        return tuple(seat for seat, playing in enumerate(self.game.in_play(self.state)) if playing)
+
+    @cached_property
+    def budget_ms(self) -> int:
+        """The time for the next turn, without any bank."""
+        control = self.created.time_control
+        return control.setup_ms if self.turn < 0 else control.turn_ms * self.game.budget_factor(self.turn + 1)
+
+    def view(self, seat: int) -> Any:
+        """Return the seat's view of this position, which may build on its earlier ones."""
+        return self.game.view(self.state, seat)
+
+
+def begin(game: AnyGame, created: MatchCreated) -> Match:
+    seats = len(created.entrants)
+    if created.map.seats != seats:
+        raise BadInput(f"the map is for {created.map.seats} seats, but the match has {seats}")
+    opening = game.opening(created.settings, created.map)
+    return Match(game, created, opening, -1, (created.time_control.bank_ms,) * seats, (0,) * seats)
+
+
+def resolve(match: Match, reports: Sequence[Report], now_ms: int) -> tuple[Match, list[Event]]:
+    """Play the next turn live. Return the match after it and all of the turn's events."""
+    planned, turn = match.created.planned_chance, match.turn + 1
+    after, chance = _advance(match, reports, planned[turn] if turn < len(planned) else None)
+    events: list[Event] = list(reports)
+    if chance is not None:
+        events.append(ChanceDrawn(chance=chance))
+    events.append(TurnResolved(state_hash=state_hash(after.state)))
+    if after.outcome is not None:
+        events.append(MatchEnded(at_ms=now_ms, outcome=after.outcome))
+    return after, events
+
+
+def apply(match: Match, events: Sequence[Event]) -> Match:
+    """Play the next turn from its recorded events, and hold it to what they say came of it."""
+    if match.outcome is not None:
+        raise BadInput("a turn follows the end of the match")
+    recorded = next((event.chance for event in events if isinstance(event, ChanceDrawn)), None)
+    after, _ = _advance(match, events, recorded)
+    if [e.state_hash for e in events if isinstance(e, TurnResolved)] != [state_hash(after.state)]:
+        raise BadInput(f"turn {after.turn} does not lead to the recorded state")
+    outcome = next((event.outcome for event in events if isinstance(event, MatchEnded)), None)
+    if match.created.imported and outcome and after.outcome and len(outcome.ranks) == match.seats:
+        return replace(after, outcome=outcome)  # An old engine's own ranking stands.
+    if outcome != after.outcome:
+        raise BadInput(f"turn {after.turn} does not lead to the recorded result")
+    return after
+
+
+class _Ruling(NamedTuple):
+    play: Play
+    verdict: Verdict
+    misses: int
+
+
+def _advance(match: Match, events: Sequence[Event], recorded_chance: Any) -> tuple[Match, Any]:
+    game, turn = match.game, match.turn + 1
+    answers = [event for event in events if isinstance(event, OrdersSubmitted | DeadlineMissed)]
+    if tuple(answer.seat for answer in answers) != match.asked:
+        raise BadInput(f"turn {turn} does not have one answer or miss for each seat in play")
+
+    rulings = [_rule_on(match, answer) for answer in answers]
+    plays = [game.idle] * match.seats
+    for answer, ruling in zip(answers, rulings, strict=True):
+        plays[answer.seat] = ruling.play
+    luck = Luck(match_dice(match.created.seed), recorded_chance)
+    if turn == 0:
+        step = game.set_up(match.state, [play.fault for play in plays], luck)
+    else:
+        step = game.step(match.state, plays, luck)
+
+    banks, misses = list(match.banks_ms), list(match.misses)
+    receipts: list[Receipt | None] = [None] * match.seats
+    for answer, ruling in zip(answers, rulings, strict=True):
+        seat = answer.seat
+        banks[seat] = max(0, banks[seat] - max(0, answer.charged_ms - match.budget_ms))
+        misses[seat] = ruling.misses
+        receipts[seat] = Receipt(
+            turn=turn,
+            verdict=ruling.verdict,
+            charged_ms=answer.charged_ms,
+            refund_ms=answer.refund_ms or 0,
+            bank_ms=banks[seat],
+            rejected=tuple(step.rejected[seat][:REJECTIONS_LISTED_MAX]),
+            detail=answer.detail if isinstance(answer, OrdersSubmitted) else None,
+        )
+    played, outcome = PlayedTurn(match.state, plays, step), game.outcome(step.state)
+    after = Match(
+        game, match.created, step.state, turn, tuple(banks), tuple(misses), played, tuple(receipts), outcome
+    )
+    return after, step.chance
+
+
+def _rule_on(match: Match, answer: OrdersSubmitted | DeadlineMissed) -> _Ruling:
+    orders = answer.orders
+    if isinstance(orders, str):
+        orders = match.game.expand(match.state, answer.seat, orders)
+    if orders is None or match.turn < 0 or not len(orders):
+        orders = match.game.idle.orders
+    if isinstance(answer, OrdersSubmitted):
+        return _Ruling(Play(orders, answer.fault), answer.fault or "accepted", 0)
+    control, misses = match.created.time_control, match.misses[answer.seat] + 1
+    if control.on_timeout == "skip" and misses < control.misses_max:
+        return _Ruling(match.game.idle, "missed", misses)
+    return _Ruling(Play(orders, "timeout"), "timeout", misses)

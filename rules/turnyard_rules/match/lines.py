@@ -1,0 +1,137 @@
+"""A log's lines: one commit each, chained by a hash of the stored bytes."""
+
+import hashlib
+from collections.abc import Sequence
+from functools import cache
+from typing import Annotated, Any
+
+from pydantic import Field, ValidationError
+
+from turnyard_protocol.dialect import narrowed, tagged_union
+from turnyard_protocol.messages import Count, Identifier
+from turnyard_protocol.model import ClosedModel, Model, first_problem, to_json
+from turnyard_rules.errors import BadInput
+from turnyard_rules.game import AnyGame
+from turnyard_rules.match import events
+from turnyard_rules.match.events import Event, MatchCreated, OrdersSubmitted
+from turnyard_rules.match.fold import Match
+from turnyard_rules.match.states import Snapshot, store_state
+from turnyard_rules.registry import load_game
+
+FORMAT_VERSION = 1
+SNAPSHOT_EVERY = 50  # Turns. Seeking folds at most this many.
+LOG_OPENING = b'{"turnyard_log":'
+
+_CHAIN_CHARS = 32
+_CHAIN_OPENING, _CHAIN_CLOSING = b',"chain":"', b'"}\n'
+_TAIL_BYTES = len(_CHAIN_OPENING) + _CHAIN_CHARS + len(_CHAIN_CLOSING)
+
+
+class _Versions(Model):
+    turnyard_log: Count
+    game: Identifier
+    rules: Count
+
+
+class Commit(ClosedModel):
+    turn: Count
+    snapshot: Snapshot | None = None
+    events: Sequence[Event]
+    chain: str
+
+
+class LineWriter:
+    """Encodes a match's commits one after another."""
+
+    def __init__(self, chain: bytes = b"") -> None:
+        self._chain = chain
+
+    def header(self, match: Match) -> bytes:
+        versions = {
+            "turnyard_log": FORMAT_VERSION,
+            "game": match.game.name,
+            "rules": match.game.rules_version,
+        }
+        return self._chained({**versions, "events": [match.created]})
+
+    def commit(self, after: Match, turn_events: Sequence[Event]) -> bytes:
+        line: dict[str, Any] = {"turn": after.turn}
+        if after.turn and after.turn % SNAPSHOT_EVERY == 0:
+            line["snapshot"] = snapshot_of(after)
+        line["events"] = [_abbreviated(after, event) for event in turn_events]
+        return self._chained(line)
+
+    def _chained(self, line: dict[str, Any]) -> bytes:
+        body = to_json(line)[:-1]
+        self._chain = _link(self._chain, body)
+        return b"".join((body, _CHAIN_OPENING, self._chain, _CHAIN_CLOSING))
+
+
+def snapshot_of(match: Match) -> Snapshot:
+    return Snapshot(banks_ms=match.banks_ms, misses=match.misses, state=store_state(match.state))
+
+
+def chain_of(line: bytes) -> bytes:
+    return line[-_CHAIN_CHARS - len(_CHAIN_CLOSING) : -len(_CHAIN_CLOSING)]
+
+
+def follows(chain: bytes, line: bytes) -> bool:
+    """Say whether this is, byte for byte, a line written after the one with that chain."""
+    body = line[:-_TAIL_BYTES]
+    return line[-_TAIL_BYTES:] == _CHAIN_OPENING + _link(chain, body) + _CHAIN_CLOSING
+
+
+def read_header(line: bytes) -> tuple[AnyGame, MatchCreated]:
+    versions = _validated(_Versions, line)
+    if versions.turnyard_log != FORMAT_VERSION:
+        raise BadInput(f"this is log format {versions.turnyard_log}; upgrade Turnyard to read it")
+    game = load_game(versions.game)
+    if versions.rules != game.rules_version:
+        raise BadInput(f"it was played under version {versions.rules} of the rules; upgrade to read it")
+    return game, _validated(_header_model(game), line).events[0]
+
+
+def read_commit(game: AnyGame, line: bytes) -> Commit:
+    commit: Commit = _validated(_commit_model(game), line)
+    return commit
+
+
+def _link(chain: bytes, body: bytes) -> bytes:
+    return hashlib.sha256(chain + body).hexdigest()[:_CHAIN_CHARS].encode()
+
+
+def _abbreviated(after: Match, event: Event) -> Event:
+    if isinstance(event, OrdersSubmitted) and len(event.orders) and after.played and after.turn:
+        text = after.game.abbreviate(after.played.before, event.seat, event.orders)
+        if text is not None:
+            return event.model_copy(update={"orders": text})
+    return event
+
+
+def _validated(model: type[Model], line: bytes) -> Any:
+    try:
+        return model.model_validate_json(line)
+    except ValidationError as error:
+        raise BadInput(": ".join(filter(None, first_problem(error)))) from error
+
+
+@cache
+def _header_model(game: AnyGame) -> type[Model]:
+    chances = tuple[game.chance_model | None, ...] if game.chance_model else tuple[None, ...]  # type: ignore[name-defined]
+    created = narrowed(MatchCreated, settings=game.settings_model, map=game.map_model, planned_chance=chances)
+    return narrowed(_Versions, events=tuple[created])  # type: ignore[valid-type]
+
+
+@cache
+def _commit_model(game: AnyGame) -> type[Model]:
+    orders = game.dialect.orders
+    event = tagged_union(
+        narrowed(events.OrdersSubmitted, orders=Annotated[str | orders, Field(union_mode="left_to_right")]),
+        narrowed(events.DeadlineMissed, orders=(orders | None, None)),
+        narrowed(events.ChanceDrawn, chance=game.chance_model or None),
+        events.SeatDropped,
+        events.SeatRejoined,
+        events.TurnResolved,
+        events.MatchEnded,
+    )
+    return narrowed(Commit, events=list[event])  # type: ignore[valid-type]

@@ -1,0 +1,193 @@
+"""Reads a log: any turn, any seat's messages, and a check of the whole."""
+
+from bisect import bisect_left
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from turnyard_protocol.messages import MatchMessage
+from turnyard_protocol.model import to_json
+from turnyard_rules.compression import peek
+from turnyard_rules.errors import BadInput
+from turnyard_rules.match.chapters import chapters_of
+from turnyard_rules.match.events import ChanceDrawn, MatchEnded, TurnResolved
+from turnyard_rules.match.feed import messages_for
+from turnyard_rules.match.fold import Match, apply, begin
+from turnyard_rules.match.lines import (
+    LOG_OPENING,
+    Commit,
+    chain_of,
+    follows,
+    read_commit,
+    read_header,
+    snapshot_of,
+)
+from turnyard_rules.match.states import restore_state, state_hash
+from turnyard_rules.replays import Scenario
+from turnyard_rules.turns import Outcome
+
+_BROKEN_CHAIN = "the hash chain breaks here, so the log was changed or damaged; get a fresh copy"
+
+
+def is_log(data: bytes) -> bool:
+    return peek(data, len(LOG_OPENING)) == LOG_OPENING
+
+
+class MatchLog:
+    """A match's log, finished or not. Any method raises `BadInput` on meeting damage.
+
+    An incomplete last line is a commit that never happened: only `verify` objects to it.
+    """
+
+    def __init__(self, data: bytes) -> None:
+        if not is_log(data):
+            raise BadInput(
+                "this is not a Turnyard log; `turnyard log import` makes one from an official replay"
+            )
+        self._chapters = chapters_of(data)
+        header = next(self._chapters[0].lines())
+        with _reading_turn(-1):
+            if not follows(b"", header):
+                raise BadInput(_BROKEN_CHAIN)
+            self.game, self.created = read_header(header)
+            self.opening = begin(self.game, self.created)
+
+    @property
+    def turns(self) -> int:
+        """The number of turns played; -1 if not even the set-up is in the log."""
+        return -1 if self._last_commit is None else self._last_commit.turn
+
+    @property
+    def ended(self) -> MatchEnded | None:
+        events = self._last_commit.events if self._last_commit else ()
+        return next((event for event in events if isinstance(event, MatchEnded)), None)
+
+    @property
+    def outcome(self) -> Outcome | None:
+        return self.ended.outcome if self.ended else None
+
+    def at(self, turn: int) -> Match:
+        """Return the match after that many turns; 0 is the start."""
+        if turn >= 0:
+            for match in self.replay(turn):
+                return match
+        span = f"turns 0 to {self.turns}" if self.turns >= 0 else "no turn yet"
+        raise BadInput(f"there is no turn {turn}; the log has {span}")
+
+    def replay(self, first_turn: int = 0) -> Iterator[Match]:
+        """Yield the match after each turn, from `first_turn` on."""
+        # Start before that turn, so that it too comes with its orders and receipts.
+        chapter = max(0, bisect_left(self._chapters, first_turn, key=lambda found: found.first_turn) - 1)
+        return (match for match, _ in self._fold(chapter) if match.turn >= first_turn)
+
+    def feed(self, seat: int, first_turn: int = 0) -> Iterator[MatchMessage]:
+        """Yield all that a seat was sent, from the question of `first_turn` on."""
+        self.check_seat(seat)
+        if first_turn == 0:
+            yield from messages_for(self.opening, seat)
+        for match in self.replay(max(0, first_turn - 1)):
+            yield from messages_for(match, seat)
+
+    def board(self, seat: int, turn: int) -> Any:
+        """Return what a seat knew after that many turns, as a Python bot is given it."""
+        self.check_seat(seat)
+        self.at(turn)
+        briefing, board = self.game.briefing(self.opening.state, seat), None
+        for match in self.replay():
+            if match.receipts[seat] is not None:
+                board = self.game.learn(briefing, board, match.view(seat))
+            if match.turn == turn:
+                break
+        return board
+
+    def commits(self) -> Iterator[Commit]:
+        """Yield each turn's events as they are stored, without playing them."""
+        return self._commits(0)
+
+    def scenario(self) -> Scenario[Any]:
+        """Return the start, the settings and the luck, for a rematch."""
+        chance = [
+            next((event.chance for event in commit.events if isinstance(event, ChanceDrawn)), None)
+            for commit in self.commits()
+        ]
+        return Scenario(self.created.settings, self.created.map, chance)
+
+    def verify(self) -> Match:
+        """Check the chain, every state hash and every snapshot. Return the match as it stands."""
+        match = self.opening
+        for match, commit in self._fold(0):
+            if commit.snapshot and to_json(commit.snapshot) != to_json(snapshot_of(match)):
+                raise BadInput(f"the snapshot differs from turn {match.turn} as played", line=match.turn + 2)
+        if not deque(self._chapters[-1].lines(), maxlen=1)[0].endswith(b"\n"):
+            raise BadInput("the last commit is incomplete; the turns before it hold", line=match.turn + 3)
+        return match
+
+    def check_seat(self, seat: int) -> None:
+        if not 0 <= seat < self.opening.seats:
+            raise BadInput(f"there is no seat {seat}; the match has seats 0 to {self.opening.seats - 1}")
+
+    @cached_property
+    def _last_commit(self) -> Commit | None:
+        for chapter in reversed(range(len(self._chapters))):
+            for turn, line in deque(self._lines(chapter), maxlen=1):
+                return self._read(turn, line)
+        return None
+
+    def _fold(self, chapter: int) -> Iterator[tuple[Match, Commit]]:
+        commits, match = self._commits(chapter), self.opening
+        if chapter:
+            if (first := next(commits, None)) is None:
+                return
+            with _reading_turn(first.turn):
+                match = self._restored(first)
+        for commit in commits:
+            with _reading_turn(commit.turn):
+                match = apply(match, commit.events)
+            yield match, commit
+
+    def _restored(self, commit: Commit) -> Match:
+        if (snapshot := commit.snapshot) is None:
+            raise BadInput("the snapshot is missing")
+        state = restore_state(self.opening.state, snapshot.state)
+        if TurnResolved(state_hash=state_hash(state)) not in commit.events:
+            raise BadInput("the snapshot does not have the recorded state hash")
+        return replace(
+            self.opening, state=state, turn=commit.turn, banks_ms=snapshot.banks_ms, misses=snapshot.misses
+        )
+
+    def _commits(self, chapter: int) -> Iterator[Commit]:
+        return (self._read(turn, line) for turn, line in self._lines(chapter))
+
+    def _read(self, turn: int, line: bytes) -> Commit:
+        with _reading_turn(turn):
+            commit = read_commit(self.game, line)
+            if commit.turn != turn:
+                raise BadInput(f"turn {turn} was due, not turn {commit.turn}")
+        return commit
+
+    def _lines(self, first_chapter: int) -> Iterator[tuple[int, bytes]]:
+        """Yield each commit's turn and line, checking the chain from the chapter's first line on."""
+        turn, chain = self._chapters[first_chapter].first_turn, None
+        for chapter in self._chapters[first_chapter:]:
+            for line in chapter.lines():
+                if not line.endswith(b"\n") and chapter is self._chapters[-1]:
+                    return
+                if chain is not None and not follows(chain, line):
+                    raise BadInput(_BROKEN_CHAIN, line=turn + 2)
+                if turn >= 0:
+                    yield turn, line
+                turn, chain = turn + 1, chain_of(line)
+
+
+@contextmanager
+def _reading_turn(turn: int) -> Iterator[None]:
+    try:
+        yield
+    except BadInput as error:
+        raise BadInput(str(error), line=turn + 2) from error
+    except (ArithmeticError, LookupError, TypeError, ValueError) as error:
+        # Anyone can write a valid chain over nonsense, and the rules trust their own states.
+        raise BadInput(f"the rules cannot play this ({error!r:.80})", line=turn + 2) from error

@@ -1,0 +1,78 @@
+"""The hash and the snapshot of any game's state, made from its fields."""
+
+import dataclasses
+import hashlib
+import struct
+from functools import cache
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+from turnyard_protocol.messages import Count
+from turnyard_protocol.model import ClosedModel
+from turnyard_rules.errors import BadInput
+from turnyard_rules.turns import Position, StateT
+
+HASH_CHARS = 16  # It finds mistakes; the chain is what finds tampering.
+
+
+class StoredArray(ClosedModel):
+    shape: Annotated[tuple[Count, ...], Field(max_length=8)]
+    values: Any
+    """Flat, with the last axis running fastest."""
+
+
+class Snapshot(ClosedModel):
+    """All that the fold needs to go on from a turn. It is only a cache."""
+
+    banks_ms: tuple[Count, ...]
+    misses: tuple[Count, ...]
+    state: dict[str, int | StoredArray]
+
+
+def state_hash(state: Position) -> str:
+    digest = hashlib.sha256()
+    for name in _field_names(type(state)):
+        value = getattr(state, name)
+        if isinstance(value, np.ndarray):
+            digest.update(struct.pack(f"<{value.ndim}q", *value.shape))
+            digest.update(value.astype(value.dtype.newbyteorder("<"), copy=False).tobytes())
+        else:
+            digest.update(struct.pack("<q", value))
+    return digest.hexdigest()[:HASH_CHARS]
+
+
+def store_state(state: Position) -> dict[str, int | StoredArray]:
+    return {name: _stored(getattr(state, name)) for name in _field_names(type(state))}
+
+
+def restore_state(opening: StateT, stored: dict[str, int | StoredArray]) -> StateT:
+    """Rebuild a state. The opening lends its arena and the types of its arrays."""
+    try:
+        fields = {
+            name: _restored(getattr(opening, name), stored[name]) for name in _field_names(type(opening))
+        }
+    except (KeyError, TypeError, ValueError, OverflowError) as error:
+        raise BadInput(f"the snapshot does not fit the game ({error!r:.80})") from error
+    return dataclasses.replace(opening, **fields)
+
+
+def _stored(value: Any) -> int | StoredArray:
+    if not isinstance(value, np.ndarray):
+        return int(value)
+    flat = np.ascontiguousarray(value).reshape(-1)
+    return StoredArray(shape=value.shape, values=flat.view(np.uint8) if flat.dtype == np.bool_ else flat)
+
+
+def _restored(like: Any, stored: int | StoredArray) -> Any:
+    if isinstance(stored, StoredArray) and isinstance(like, np.ndarray) and like.ndim == len(stored.shape):
+        return np.array(stored.values, dtype=like.dtype).reshape(stored.shape)
+    if isinstance(stored, int) and not isinstance(like, np.ndarray):
+        return int(np.int64(stored))
+    raise TypeError("a field has another number of axes")
+
+
+@cache
+def _field_names(state_type: type[Position]) -> tuple[str, ...]:
+    return tuple(field.name for field in dataclasses.fields(state_type) if field.name != "arena")

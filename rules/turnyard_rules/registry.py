@@ -1,0 +1,25 @@
+"""Finds games by name, through entry points, so that a new game is a package of its own."""
+
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+
+from turnyard_rules.errors import BadInput, quoted
+from turnyard_rules.game import AnyGame
+
+
+@cache
+def plugins(group: str) -> dict[str, EntryPoint]:
+    return {entry.name: entry for entry in entry_points(group=group)}
+
+
+def game_names() -> list[str]:
+    return sorted(plugins("turnyard.games"))
+
+
+@cache
+def load_game(name: str) -> AnyGame:
+    entry = plugins("turnyard.games").get(name)
+    if entry is None:
+        raise BadInput(f"there is no game {quoted(name)}; choose from {', '.join(game_names())}")
+    game: AnyGame = entry.load()
+    return game

@@ -1,0 +1,66 @@
+"""The interface to a contest's own replay files."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic
+
+from turnyard_rules.dice import Dice, match_dice
+from turnyard_rules.turns import ChanceT, Outcome, Play, PlayedTurn, StateT
+
+IMPORT_SEED = 0
+"""The seed of every imported match, whose real chance is in its recording."""
+
+
+@dataclass(frozen=True, eq=False)
+class Scenario(Generic[ChanceT]):
+    """All that a match needs but its players."""
+
+    settings: Any
+    map: Any
+    chance: Sequence[ChanceT | None] = ()
+    """Recorded luck by turn, the set-up first. Where it has run out, the dice take over."""
+
+    def chance_at(self, turn: int) -> ChanceT | None:
+        return self.chance[turn] if turn < len(self.chance) else None
+
+
+@dataclass(frozen=True, eq=False)
+class Recording(Generic[ChanceT]):
+    """A whole match, recovered from a replay. Played through the rules, it ends with its last turn."""
+
+    scenario: Scenario[ChanceT]
+    names: Sequence[str]
+    """As the file has them; empty for a seat that it does not name."""
+    plays: Sequence[Sequence[Play]]
+    """By turn, the set-up first, and by seat."""
+    outcome: Outcome | None = None
+    """The file's own result, only where it is to be trusted over today's ranking rules."""
+
+
+class ReplayFormat(ABC, Generic[StateT, ChanceT]):
+    """Reads and writes one contest's replays. The readers raise `BadInput` for any fault in a file."""
+
+    suffix: str
+
+    @abstractmethod
+    def recognises(self, text: str) -> bool:
+        """Say, without parsing it, whether the text claims to be in this format, even a refused variant."""
+
+    @abstractmethod
+    def read_scenario(self, text: str) -> Scenario[ChanceT]:
+        """Return the start, settings and luck, for a rematch."""
+
+    @abstractmethod
+    def read(self, text: str) -> Recording[ChanceT]:
+        """Play the replay through the rules with `import_dice`, naming the turn of any difference."""
+
+    @abstractmethod
+    def write(
+        self, turns: Iterable[PlayedTurn[StateT, ChanceT]], names: Sequence[str], outcome: Outcome
+    ) -> bytes:
+        """Write a finished match, given from its set-up on, as the contest's engine would."""
+
+
+def import_dice() -> Dice:
+    return match_dice(IMPORT_SEED)

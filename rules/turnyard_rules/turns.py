@@ -1,0 +1,91 @@
+"""The values that go into a game's turn and come out of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from turnyard_protocol.messages import Fault, Rejection
+from turnyard_protocol.model import Model
+from turnyard_rules.dice import Dice
+
+Orders: TypeAlias = NDArray[np.int64]
+"""One row per order, with the columns of the game's order type. Any 32-bit number may occur."""
+
+
+@dataclass(frozen=True, eq=False)
+class Position:
+    """The base of a game's state.
+
+    Every field but `arena` is an `int`, or an array of integers or booleans whose dtype and number of
+    axes never change. The state hash and the snapshots are made from those fields, in their order, so
+    units must be kept in a defined order. Anything derived is a `cached_property`, not a field.
+    """
+
+    arena: Any
+    """All that follows from the settings and the map alone: terrain, sizes, lookup tables."""
+    turn: int
+    """The number of turns played."""
+
+
+StateT = TypeVar("StateT", bound=Position)
+ChanceT = TypeVar("ChanceT", bound=Model | None)
+
+
+class Play(NamedTuple):
+    """What one seat did in a turn.
+
+    After a `timeout` or `crashed` fault the game must take the seat out; what `malformed` costs is up
+    to the game. With any fault, `orders` holds those that were readable.
+    """
+
+    orders: Orders
+    fault: Fault | None = None
+
+
+@dataclass(frozen=True)
+class Luck(Generic[ChanceT]):
+    """Where a turn's chance comes from: the record as far as it fits, and otherwise the dice."""
+
+    dice: Dice
+    """The same for the whole match. Fork it by purpose and turn; never draw from it directly."""
+    recorded: ChanceT | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Step(Generic[StateT, ChanceT]):
+    """A turn's result."""
+
+    state: StateT
+    rejected: Sequence[Sequence[Rejection]]
+    """For each seat, in order of index. List at most `REJECTIONS_LISTED_MAX` a seat."""
+    chance: ChanceT | None = None
+    """What was drawn. Given back as `Luck.recorded` with the same dice, it must repeat the step."""
+
+
+@dataclass(frozen=True, eq=False)
+class PlayedTurn(Generic[StateT, ChanceT]):
+    """A turn with its causes. For the set-up, `before` is the opening and no play has orders."""
+
+    before: StateT
+    plays: Sequence[Play]
+    step: Step[StateT, ChanceT]
+
+
+class Outcome(Model):
+    """How a match ended."""
+
+    turns: int
+    scores: tuple[int, ...]
+    ranks: tuple[int, ...]
+    """The official ones; 1 is best."""
+    rated_ranks: tuple[int, ...]
+    """The same, except that seats parted only by their number or by chance share a rank."""
+    reason: str
+
+
+def ranks_by(merits: Sequence[Any]) -> tuple[int, ...]:
+    """Rank each seat 1 plus the number of seats with a strictly greater merit."""
+    return tuple(1 + sum(bool(other > merit) for other in merits) for merit in merits)

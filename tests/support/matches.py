@@ -1,0 +1,58 @@
+"""Plays whole matches through the fold alone: no referee, no clock, no files."""
+
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+
+from turnyard_rules.match.creation import MatchPlan
+from turnyard_rules.match.events import Entrant, OrdersSubmitted
+from turnyard_rules.match.fold import Match, resolve
+from turnyard_rules.match.lines import LineWriter
+from turnyard_rules.registry import plugins
+
+
+class Played(NamedTuple):
+    history: list[Match]  # After each turn, the set-up first.
+    log: bytes
+
+
+def house_bot(game, name):
+    return plugins("turnyard.house_bots")[f"{game.name}.{name}"].load()
+
+
+def entrants(seats):
+    return [Entrant(name=f"bot {seat}") for seat in range(seats)]
+
+
+def play_house(game, names, *, seed=1, stop_after=None, **settings):
+    """Play house bots, given by name, on a generated map."""
+    match = MatchPlan.standard(game, **settings).create(entrants(len(names)), seed=seed)
+    bots = [house_bot(game, name)() for name in names]
+    for seat, bot in enumerate(bots):
+        bot.random = Random(f"{seed} {seat}")
+    briefings = [game.briefing(match.state, seat) for seat in range(len(bots))]
+    boards = [None] * len(bots)
+
+    def orders_of(match, seat):
+        boards[seat] = game.learn(briefings[seat], boards[seat], match.view(seat))
+        return list(bots[seat].play(boards[seat]))
+
+    return play_out(match, orders_of, stop_after)
+
+
+def play_out(match, orders_of, stop_after=None):
+    """Play on with `orders_of(match, seat)`, which returns rows."""
+    writer, history = LineWriter(), []
+    lines = [writer.header(match)]
+    width = match.game.idle.orders.shape[1]
+    while match.outcome is None and match.turn != stop_after:
+        rows = {seat: orders_of(match, seat) if match.turn >= 0 else [] for seat in match.asked}
+        reports = [
+            OrdersSubmitted(seat=seat, orders=np.array(orders, dtype=np.int64).reshape(-1, width))
+            for seat, orders in rows.items()
+        ]
+        match, events = resolve(match, reports, now_ms=0)
+        lines.append(writer.commit(match, events))
+        history.append(match)
+    return Played(history, b"".join(lines))
