@@ -23,7 +23,7 @@ def tile_counts(seats: int) -> tuple[int, int]:
 
 @dataclass(frozen=True)
 class Tiling:
-    """A fair layout: for any two tiles, a shift or reflection maps the board to itself and one to the other."""
+    """A fair layout: some shift or reflection takes any tile to any other and leaves the board alike."""
 
     across: int
     down: int
