@@ -1,0 +1,45 @@
+"""The contest's text protocol."""
+
+import numpy as np
+
+from turnyard_protocol.limits import ORDER_NUMBER_MAX, ORDERS_MAX
+from turnyard_protocol.time_control import TimeControl
+from turnyard_rules.classic import ClassicProtocol, Reading
+from turnyard_rules.errors import quoted
+from turnyard_rules.halite1.board_line import map_lines
+from turnyard_rules.halite1.orders import count_on_board, is_last_for_square
+from turnyard_rules.halite1.view import Briefing, View
+from turnyard_rules.turns import Orders
+
+_ALLOWED = b"0123456789 "
+_NO_ORDERS = np.empty((0, 3), dtype=np.int64)
+
+
+class Classic(ClassicProtocol[Briefing, View]):
+    def greeting(self, briefing: Briefing, time_control: TimeControl) -> bytes:
+        return b"%d\n%b" % (briefing.tag, map_lines(briefing.production, briefing.owner, briefing.strength))
+
+    def prompt(self, briefing: Briefing, view: View, turn: int) -> bytes:
+        return view.classic_text
+
+    def read(self, briefing: Briefing, answer: bytes) -> Reading:
+        line, finished, _ = answer.partition(b"\n")
+        line = line.removesuffix(b"\r")
+        if not finished or not line.strip(b" "):
+            return Reading(_NO_ORDERS)
+        if forbidden := line.translate(None, _ALLOWED):
+            at = line.index(forbidden[0])
+            found = quoted(line[at:], most=12)
+            return Reading(_NO_ORDERS, f"Only digits and spaces are allowed, but column {at + 1} has {found}")
+        numbers = np.fromstring(line, dtype=np.int64, sep=" ")  # An overlong number saturates.
+        orders = numbers[: len(numbers) // 3 * 3].reshape(-1, 3)
+        if numbers.max() > ORDER_NUMBER_MAX:
+            # Too large a direction ends the reading, just as a square off the board does.
+            orders[(orders > ORDER_NUMBER_MAX).any(axis=1)] = ORDER_NUMBER_MAX
+        return Reading(orders if len(orders) <= ORDERS_MAX else _those_that_count(orders, briefing))
+
+
+def _those_that_count(orders: Orders, briefing: Briefing) -> Orders:
+    """Shorten a flood of orders to one a square, with the same effect."""
+    orders = orders[: count_on_board(orders, briefing.width, briefing.height)]
+    return orders[is_last_for_square(orders[:, 1] * briefing.width + orders[:, 0])]

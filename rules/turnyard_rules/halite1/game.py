@@ -1,0 +1,89 @@
+"""Halite I behind the `Game` interface."""
+
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from typing import Any
+
+from turnyard_protocol.messages import Fault
+from turnyard_protocol.time_control import TimeControl
+from turnyard_rules.dice import Dice
+from turnyard_rules.display import Highlight, Picture, Tally
+from turnyard_rules.game import Game
+from turnyard_rules.halite1 import abbreviation, display, ending, generator, maps
+from turnyard_rules.halite1.board import Board, learn
+from turnyard_rules.halite1.classic import Classic
+from turnyard_rules.halite1.maps import Map
+from turnyard_rules.halite1.orders import Move
+from turnyard_rules.halite1.replay import Hlt
+from turnyard_rules.halite1.settings import Settings
+from turnyard_rules.halite1.state import State
+from turnyard_rules.halite1.turn import opening, play_turn, set_up
+from turnyard_rules.halite1.view import Briefing, View
+from turnyard_rules.turns import Luck, Orders, Outcome, Play, PlayedTurn, Step
+
+
+class Halite1(Game[Settings, Map, State, None, Briefing, View, Board]):
+    name = "halite1"
+    title = "Halite I"
+    tally_labels = ("strength", "production")
+
+    settings_model = Settings
+    map_model = Map
+    briefing_model = Briefing
+    view_model = View
+    order_type = Move
+
+    time_control = TimeControl(setup_ms=30_000, turn_ms=1500)
+    classic = MappingProxyType({"classic": Classic()})
+    replay_format = Hlt()
+
+    def generate_map(self, settings: Settings, seats: int, dice: Dice) -> Map:
+        return generator.generate_map(settings, seats, dice)
+
+    def read_map(self, text: str, settings: Settings, seats: int | None) -> Map:
+        return maps.read_map(text)
+
+    def write_map(self, game_map: Map) -> str:
+        return maps.write_map(game_map)
+
+    def opening(self, settings: Settings, game_map: Map) -> State:
+        return opening(settings, game_map)
+
+    def set_up(self, state: State, faults: Sequence[Fault | None], luck: Luck[None]) -> Step[State, None]:
+        return set_up(state, faults)
+
+    def step(self, state: State, plays: Sequence[Play], luck: Luck[None]) -> Step[State, None]:
+        return play_turn(state, plays)
+
+    def in_play(self, state: State) -> Sequence[bool]:
+        return state.alive
+
+    def outcome(self, state: State) -> Outcome | None:
+        return ending.outcome(state)
+
+    def briefing(self, state: State, seat: int) -> Briefing:
+        return state.briefing(seat)
+
+    def view(self, state: State, seat: int) -> View:
+        return state.view
+
+    def learn(self, briefing: Briefing, board: Board | None, view: View) -> Board:
+        return learn(briefing, view)
+
+    def describe(self, state: State) -> Mapping[str, Any]:
+        return display.describe(state)
+
+    def draw(self, state: State, seat: int | None) -> Picture:
+        return display.draw(state, seat)
+
+    def tallies(self, state: State) -> Sequence[Tally]:
+        return display.tallies(state)
+
+    def highlights(self, turn: PlayedTurn[State, None]) -> Sequence[Highlight]:
+        return list(display.highlights(turn.before, turn.step.state))
+
+    def abbreviate(self, state: State, seat: int, orders: Orders) -> str | None:
+        return abbreviation.abbreviate(state, seat, orders)
+
+    def expand(self, state: State, seat: int, text: str) -> Orders:
+        return abbreviation.expand(state, seat, text)

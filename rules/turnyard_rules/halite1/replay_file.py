@@ -1,0 +1,118 @@
+"""The layout of a `.hlt` file.
+
+Its frames hold millions of tiny lists, so they stay text until they are wanted, one at a time.
+"""
+
+import math
+import re
+from itertools import islice
+from typing import Annotated
+
+import numpy as np
+import orjson
+from pydantic import Field
+
+from turnyard_protocol.limits import SEATS_MAX
+from turnyard_protocol.model import Model
+from turnyard_rules.errors import BadInput, blaming
+from turnyard_rules.halite1.grids import Amounts, ByteGrid
+from turnyard_rules.halite1.settings import TURNS_MAX, Side
+
+VERSION = 11
+
+_HEADER_CHARS_MAX = 2**21  # The productions of the largest board, even with one to a line.
+_NUMBERS_AND_LISTS = re.compile(r"[][0-9,\s]*\]")
+
+
+class _Variant(Model):
+    version: Annotated[int, Field(ge=0, le=2**31)]
+
+
+class Header(Model):
+    """All but the frames and the moves."""
+
+    height: Side
+    num_frames: Annotated[int, Field(ge=1, le=TURNS_MAX + 1)]
+    num_players: Annotated[int, Field(ge=1, le=SEATS_MAX)]
+    player_names: Annotated[tuple[str, ...], Field(max_length=SEATS_MAX)]
+    productions: Amounts
+    version: int
+    width: Side
+
+
+def name_after_failed_set_up(seat: int) -> str:
+    """Return the name that is a replay's only record of such a failure."""
+    return f"Bot #{seat + 1}; timed out during Init"
+
+
+class ReplayFile:
+    def __init__(self, text: str) -> None:
+        frames, text = _cut_out("frames", text)
+        moves, text = _cut_out("moves", text)
+        self.header = _read_header(text)
+        self.turns = self.header.num_frames - 1
+        self._frames = _split("frames", frames, depth=3, count=self.turns + 1)
+        self._moves = _split("moves", moves, depth=2, count=self.turns)
+
+    def frame(self, turn: int) -> tuple[ByteGrid, ByteGrid]:
+        """Return the owners and the strengths after a turn."""
+        pairs = _read_bytes(f"frame {turn}", self._frames[turn], (self.header.height, self.header.width, 2))
+        return pairs[:, :, 0], pairs[:, :, 1]
+
+    def moves(self, turn: int) -> ByteGrid:
+        shape = (self.header.height, self.header.width)
+        return _read_bytes(f"the moves of turn {turn}", self._moves[turn - 1], shape)
+
+
+def _cut_out(key: str, text: str) -> tuple[str, str]:
+    """Return what the key's list holds, and the text with that list emptied."""
+    opening = re.search(rf'"{key}"\s*:\s*\[', text)
+    if opening is None:
+        raise BadInput(f"the replay has no list of {key}; it is damaged or cut short")
+    content = _NUMBERS_AND_LISTS.match(text, opening.end())
+    if content is None:
+        raise BadInput(f"the replay's {key} must be lists of whole numbers from 0 to 255")
+    start, end = content.start(), content.end() - 1
+    return text[start:end], text[:start] + text[end:]
+
+
+def _read_header(text: str) -> Header:
+    if len(text) > _HEADER_CHARS_MAX:
+        raise BadInput("the replay is damaged: too much of it is neither frames nor moves")
+    with blaming("the replay is damaged"):
+        version = _Variant.model_validate_json(text).version
+    if version != VERSION:
+        raise BadInput(f"this Halite I replay has version {version}; only version {VERSION} can be read")
+    with blaming("the replay is damaged"):
+        header = Header.model_validate_json(text)
+    if header.num_players == 1:
+        raise BadInput("this is a solo game, which ends by other rules; a match here has 2 to 10 seats")
+    if len(header.player_names) != header.num_players:
+        raise BadInput(f"the replay's player_names must name its {header.num_players} players")
+    if header.productions.shape != (header.height, header.width):
+        raise BadInput(f"the replay's productions must have {header.height} rows of {header.width}")
+    return header
+
+
+def _split(key: str, text: str, depth: int, count: int) -> list[str]:
+    """Cut the text into its lists, each of which ends where `depth` brackets close together."""
+    items, start = [], 0
+    for end in islice(re.finditer(r"(\]" + r"\s*\]" * (depth - 1) + r")\s*(?:,|\Z)", text), count):
+        items.append(text[start : end.end(1)])
+        start = end.end()
+    if len(items) != count or text[start:].strip():
+        raise BadInput(f"the replay's {key} are damaged: num_frames calls for {count} grids of them")
+    return items
+
+
+def _read_bytes(what: str, text: str, shape: tuple[int, ...]) -> ByteGrid:
+    complaint = f"{what} must be a grid of {shape[1]} by {shape[0]} squares, with numbers from 0 to 255"
+    if text.count(",") != math.prod(shape) - 1 or text.count("[") > 3 * math.prod(shape):
+        raise BadInput(complaint)  # Before parsing, which would take memory in proportion.
+    try:
+        grid = np.array(orjson.loads(text), dtype=np.uint8)
+    except (ValueError, OverflowError) as error:
+        raise BadInput(complaint) from error
+    if grid.shape != shape:
+        raise BadInput(complaint)
+    return grid

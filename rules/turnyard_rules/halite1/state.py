@@ -1,0 +1,78 @@
+"""A position."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from turnyard_rules.halite1.grids import STEPS, ByteGrid, shifted, sum_by_seat
+from turnyard_rules.halite1.view import Briefing, View
+from turnyard_rules.turns import Position
+
+STILL_IN = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Arena:
+    seats: int
+    max_turns: int
+    production: ByteGrid
+
+    @property
+    def width(self) -> int:
+        return int(self.production.shape[1])
+
+    @property
+    def height(self) -> int:
+        return int(self.production.shape[0])
+
+    @cached_property
+    def destinations(self) -> NDArray[np.intp]:
+        """The number of the square reached, by direction and then by the number of the square left."""
+        numbers = np.arange(self.production.size).reshape(self.production.shape)
+        return shifted(numbers).reshape(len(STEPS), -1)
+
+
+@dataclass(frozen=True, eq=False)
+class State(Position):
+    arena: Arena
+    owner: ByteGrid
+    strength: ByteGrid
+    moves: ByteGrid
+    """The direction carried out in the last turn by the piece that began it on each square."""
+    territory_sums: NDArray[np.int64]
+    out_on: NDArray[np.int64]
+    """The turn on which each seat went out, or `STILL_IN`."""
+    ejected: NDArray[np.bool_]
+    """Which seats went out by a fault rather than in battle."""
+
+    @cached_property
+    def alive(self) -> tuple[bool, ...]:
+        return tuple((self.out_on == STILL_IN).tolist())
+
+    @cached_property
+    def territory(self) -> tuple[int, ...]:
+        return tuple(sum_by_seat(self.owner, self.arena.seats).tolist())
+
+    @cached_property
+    def view(self) -> View:
+        return View(
+            turns_played=self.turn,
+            owner=self.owner,
+            strength=self.strength,
+            territory=self.territory,
+            territory_sums=tuple(self.territory_sums.tolist()),
+        )
+
+    def briefing(self, seat: int) -> Briefing:
+        return Briefing(
+            tag=seat + 1,
+            seats=self.arena.seats,
+            width=self.arena.width,
+            height=self.arena.height,
+            max_turns=self.arena.max_turns,
+            production=self.arena.production,
+            owner=self.owner,
+            strength=self.strength,
+        )

@@ -1,0 +1,122 @@
+"""A turn, stage by stage: eject, grow, move and merge, fight, settle, count."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from turnyard_protocol.messages import Fault
+from turnyard_rules.halite1.grids import NEUTRAL, STRENGTH_MAX, ByteGrid, sum_by_seat
+from turnyard_rules.halite1.maps import Map
+from turnyard_rules.halite1.orders import Direction, judge
+from turnyard_rules.halite1.settings import Settings, contest_turn_limit
+from turnyard_rules.halite1.state import STILL_IN, Arena, State
+from turnyard_rules.turns import Play, Step
+
+
+class Field(NamedTuple):
+    """The board in mid-turn, when a square may hold a piece of every seat. Pieces have a grid a seat."""
+
+    present: NDArray[np.bool_]
+    strength: NDArray[np.int16]
+    neutral: NDArray[np.int16]
+
+
+def opening(settings: Settings, game_map: Map) -> State:
+    seats, (height, width) = game_map.seats, game_map.owner.shape
+    max_turns = settings.max_turns or contest_turn_limit(width, height)
+    return State(
+        arena=Arena(seats, max_turns, game_map.production.astype(np.uint8)),
+        turn=0,
+        owner=game_map.owner.astype(np.uint8),
+        strength=game_map.strength.astype(np.uint8),
+        moves=np.zeros((height, width), dtype=np.uint8),
+        territory_sums=np.ones(seats, dtype=np.int64),
+        out_on=np.full(seats, STILL_IN, dtype=np.int64),
+        ejected=np.zeros(seats, dtype=np.bool_),
+    )
+
+
+def set_up(state: State, faults: Sequence[Fault | None]) -> Step[State, None]:
+    state = eject(state, [fault is not None for fault in faults])
+    return Step(replace(state, out_on=np.where(state.ejected, 0, state.out_on)), [()] * len(faults))
+
+
+def play_turn(state: State, plays: Sequence[Play]) -> Step[State, None]:
+    judgements = [judge(state, seat, play) for seat, play in enumerate(plays)]
+    moves = np.zeros_like(state.owner)
+    for judgement in judgements:
+        moves.put(judgement.squares, judgement.directions)
+
+    state = eject(state, [judgement.ejects for judgement in judgements])
+    field = move_and_merge(state, grow(state, moves), moves)
+    owner, strength = settle(fight(field))
+    return Step(count(state, owner, strength, moves), [judgement.rejections for judgement in judgements])
+
+
+def eject(state: State, at_fault: Sequence[bool]) -> State:
+    """Turn the squares of the seats at fault neutral. They keep their strength."""
+    if not any(at_fault):
+        return state
+    leaving = np.logical_and(at_fault, state.alive)
+    owner = state.owner.copy()
+    owner[np.isin(owner, np.flatnonzero(leaving) + 1)] = NEUTRAL
+    return replace(state, owner=owner, ejected=state.ejected | leaving)
+
+
+def grow(state: State, moves: ByteGrid) -> NDArray[np.int16]:
+    resting = (moves == Direction.STILL.value) & (state.owner != NEUTRAL)
+    grown: NDArray[np.int16] = state.strength.astype(np.int16) + state.arena.production * resting
+    return np.minimum(grown, STRENGTH_MAX)
+
+
+def move_and_merge(state: State, strength: NDArray[np.int16], moves: ByteGrid) -> Field:
+    arena, area = state.arena, state.owner.size
+    neutral = state.owner == NEUTRAL
+    origins = np.flatnonzero(~neutral)
+    directions = moves.take(origins).astype(np.intp)
+    directions[directions > Direction.WEST.value] = Direction.STILL
+    seat_offsets = (state.owner.take(origins).astype(np.intp) - 1) * area
+    arrivals = seat_offsets + arena.destinations.take(directions * area + origins)
+
+    merged = np.zeros(arena.seats * area, dtype=np.int16)
+    np.add.at(merged, arrivals, strength.take(origins))
+    present = np.zeros(arena.seats * area, dtype=np.bool_)
+    present[arrivals] = True
+    present[seat_offsets + origins] = True  # A piece that moves leaves an empty one behind.
+    shape = (arena.seats, *state.owner.shape)
+    return Field(present.reshape(shape), np.minimum(merged, STRENGTH_MAX).reshape(shape), strength * neutral)
+
+
+def fight(field: Field) -> Field:
+    damage = _from_rivals(field.strength) + field.neutral
+    # A hit for nothing still kills an empty piece.
+    hit = (damage > 0) | (_from_rivals(field.present.astype(np.int8)) > 0)
+    survives = field.present & ((field.strength > damage) | ~hit)
+    neutral = np.maximum(field.neutral - field.strength.sum(axis=0, dtype=np.int16), 0)
+    return Field(survives, (field.strength - damage) * survives, neutral)
+
+
+def settle(field: Field) -> tuple[ByteGrid, ByteGrid]:
+    """Return the owners and strengths. Of all that met on a square, at most one has anything left."""
+    tags = np.arange(1, len(field.present) + 1, dtype=np.uint8).reshape(-1, 1, 1)
+    owner = (field.present * tags).max(axis=0)
+    return owner, (field.strength.max(axis=0) + field.neutral).astype(np.uint8)
+
+
+def count(state: State, owner: ByteGrid, strength: ByteGrid, moves: ByteGrid) -> State:
+    turn, territory = state.turn + 1, sum_by_seat(owner, state.arena.seats)
+    out_on = np.where((territory == 0) & (state.out_on == STILL_IN), turn, state.out_on)
+    sums = state.territory_sums + territory
+    return State(state.arena, turn, owner, strength, moves, sums, out_on, state.ejected)
+
+
+def _from_rivals(amounts: NDArray[Any]) -> NDArray[Any]:
+    """Add up, for each seat and square, what all other seats have on that square and the four beside it."""
+    rivals = amounts.sum(axis=0, dtype=amounts.dtype) - amounts
+    tall = np.concatenate((rivals[:, -1:], rivals, rivals[:, :1]), axis=1)
+    wide = np.concatenate((rivals[:, :, -1:], rivals, rivals[:, :, :1]), axis=2)
+    reached: NDArray[Any] = rivals + tall[:, :-2] + tall[:, 2:] + wide[:, :, :-2] + wide[:, :, 2:]
+    return reached
