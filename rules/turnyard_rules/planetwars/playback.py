@@ -1,0 +1,112 @@
+"""Parses a playback string in any of its three forms: the engine's, PlayGame's and the site's page."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from turnyard_protocol.limits import SEATS_MAX
+from turnyard_protocol.tables import ROWS_MAX, Table
+from turnyard_rules.errors import BadInput, blaming, quoted
+from turnyard_rules.planetwars.maps import PLANETS_MAX, TRIP_MAX, MapPlanet, read_planet
+from turnyard_rules.planetwars.replay import PAGE_KEY, is_page
+from turnyard_rules.planetwars.settings import TURNS_MAX
+from turnyard_rules.planetwars.state import FLEET_COLUMNS, OWNER, SHIPS
+
+_SHIPS_LIMIT = 2**31
+
+
+class Frame(NamedTuple):
+    """The position after a turn."""
+
+    owners: Table
+    ships: Table
+    fleets: Table
+    """As our rules list them: without PlayGame's empty fleets, and with its twin fleets merged."""
+    players: frozenset[int]
+    """All that own anything, be it an empty fleet."""
+
+
+class Playback(NamedTuple):
+    planets: tuple[MapPlanet, ...]
+    frames: list[Frame]
+    by_playgame: bool
+    names: tuple[str, str]
+    error_message: str
+
+
+def read_playback(text: str) -> Playback:
+    page = text if is_page(text) else ""
+    string, line = _page_value(page, PAGE_KEY) if page else (text.strip(), 1)
+    header, bar, body = string.partition("|")
+    if not bar:
+        raise BadInput("the playback string has no `|` after its planets; copy all of it again", line=line)
+    planets = _read_header(header, line)
+    # A `:` alone proves nothing: people added it to the engine's strings for the site's viewer.
+    by_playgame = re.fullmatch("[0-9]:", body[-2:]) is not None
+    body = body.removesuffix(":")
+    if body.count(":") >= TURNS_MAX:
+        raise BadInput(f"a match may have at most {TURNS_MAX} turns", line=line)
+    frames = []
+    for turn, frame in enumerate(body.split(":") if body else (), start=1):
+        with blaming(f"turn {turn}"):
+            frames.append(_read_frame(frame, len(planets)))
+    names = _page_value(page, "player_one")[0], _page_value(page, "player_two")[0]
+    return Playback(planets, frames, by_playgame, names, _page_value(page, "error_message")[0])
+
+
+def _page_value(page: str, key: str) -> tuple[str, int]:
+    """Return a key's value and line number."""
+    found = re.search(f"^{key}=(.*)", page, re.MULTILINE)
+    return (found[1].strip(), page.count("\n", 0, found.start()) + 1) if found else ("", 0)
+
+
+def _read_header(header: str, line: int) -> tuple[MapPlanet, ...]:
+    if header.count(":") >= PLANETS_MAX:
+        raise BadInput(f"a map may have at most {PLANETS_MAX} planets", line=line)
+    planets = []
+    for number, planet in enumerate(header.split(":")):
+        with blaming(f"planet {number}"):
+            if planet.count(",") != 4:
+                raise BadInput(f"{quoted(planet)} is not of the form x,y,owner,ships,growth", line=line)
+            planets.append(read_planet(planet.split(","), None, line))
+    return tuple(planets)
+
+
+def _read_frame(frame: str, planet_count: int) -> Frame:
+    if frame.count(",") > ROWS_MAX:
+        raise BadInput(f"a frame may have at most {ROWS_MAX} fleets")
+    entries = frame.split(",", planet_count)
+    if len(entries) < planet_count:
+        raise BadInput(f"the frame lacks some of the {planet_count} planets; copy all of the file again")
+    planets = _read_rows(",".join(entries[:planet_count]), {"owner": SEATS_MAX + 1, "ships": _SHIPS_LIMIT})
+    limits = (SEATS_MAX + 1, _SHIPS_LIMIT, planet_count, planet_count, TRIP_MAX + 1, TRIP_MAX + 1)
+    fleets = np.empty((0, len(FLEET_COLUMNS)), np.int64)
+    if listed := "".join(entries[planet_count:]):
+        fleets = _read_rows(listed, dict(zip(FLEET_COLUMNS, limits, strict=True)))
+    players = np.flatnonzero(np.bincount(np.concatenate((planets[:, OWNER], fleets[:, OWNER])))[1:]) + 1
+    return Frame(planets[:, OWNER], planets[:, SHIPS], _merged(fleets, limits), frozenset(players.tolist()))
+
+
+def _read_rows(text: str, limits: dict[str, int]) -> Table:
+    """Read `1.2,3.4` as rows. Each named column must stay below its limit."""
+    row = r"\.".join(["[0-9]{1,10}"] * len(limits))
+    if odd := re.search(rf",(?!{row}(?:,|\Z))([^,]{{0,50}})", "," + text):
+        raise BadInput(f"{quoted(odd[1])} is not of the form {'.'.join(limits)}")
+    rows = np.fromstring(text.replace(".", ","), np.int64, sep=",").reshape(-1, len(limits))
+    for (name, limit), largest in zip(limits.items(), rows.max(axis=0).tolist(), strict=True):
+        if largest >= limit:
+            raise BadInput(f"{name} must be below {limit}, not {largest}")
+    return rows
+
+
+def _merged(fleets: Table, limits: tuple[int, ...]) -> Table:
+    """Join the fleets that differ only in size. They land together, so it changes no battle."""
+    fleets = fleets[fleets[:, SHIPS] > 0]
+    journeys = np.ravel_multi_index(
+        tuple(np.delete(fleets, SHIPS, axis=1).T), tuple(np.delete(limits, SHIPS))
+    )
+    _, firsts, groups = np.unique(journeys, return_index=True, return_inverse=True)
+    merged = fleets[firsts]
+    merged[:, SHIPS] = np.bincount(groups, fleets[:, SHIPS])
+    return merged[firsts.argsort()]

@@ -1,0 +1,190 @@
+"""Recovers a match from a playback string, which holds positions but no orders, faults or settings."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import combinations, zip_longest
+
+import numpy as np
+
+from turnyard_protocol.limits import ORDER_NUMBER_MAX, ORDERS_MAX, SEATS_MIN
+from turnyard_protocol.messages import Fault
+from turnyard_protocol.tables import Table
+from turnyard_rules.errors import BadInput, blaming
+from turnyard_rules.planetwars.ending import outcome
+from turnyard_rules.planetwars.maps import FLEETS_MAX, NEUTRAL, Map, MapFleet, players_of
+from turnyard_rules.planetwars.playback import Frame, Playback
+from turnyard_rules.planetwars.settings import CONTEST_TURNS, Settings
+from turnyard_rules.planetwars.state import (
+    DESTINATION,
+    FLEET_COLUMNS,
+    OWNER,
+    REMAINING,
+    SHIPS,
+    SOURCE,
+    TRIP,
+    State,
+    opening,
+)
+from turnyard_rules.planetwars.turn import Chance, forces_at_planets, play_turn
+from turnyard_rules.replays import Recording, Scenario
+from turnyard_rules.turns import Orders, Outcome, Play, ranks_by
+
+
+def scenario_of(playback: Playback) -> Scenario[Chance | None]:
+    frames = playback.frames
+    cut_off = bool(frames) and len(frames[-1].players) > 1
+    settings = Settings(max_turns=len(frames) if cut_off else max(len(frames), CONTEST_TURNS))
+    with blaming("the start position"):
+        fleets = _starting_fleets(frames[0]) if frames else ()
+        seats = max({SEATS_MIN, *players_of(playback.planets, fleets)})
+        game_map = Map(seats=seats, planets=playback.planets, fleets=fleets)
+    return Scenario(settings, game_map, [None, *map(_launch_order, frames)])
+
+
+def recording_of(playback: Playback) -> Recording[Chance | None]:
+    scenario = scenario_of(playback)
+    state = opening(scenario.settings, scenario.map)
+    names = (playback.names + ("",) * state.arena.seats)[: state.arena.seats]
+    faults = [_fault_of(name, playback.error_message) for name in names]
+    turns = [[Play(np.empty((0, 3), np.int64)) for _ in names]]
+    for turn, frame in enumerate(playback.frames, start=1):
+        with blaming(f"turn {turn}"):
+            if outcome(state):
+                raise BadInput(_why_it_goes_on(playback, turn))
+            plays = _infer_plays(state, frame, faults)
+            after = play_turn(state, plays, scenario.chance[turn]).state
+            if difference := _difference(after, frame):
+                raise BadInput(_explained(difference, state, frame))
+        state = after
+        turns.append(plays)
+    ending = outcome(state)
+    if ending is None:
+        raise BadInput("the replay holds no turns; it can still start a match, with --rematch")
+    return Recording(scenario, names, turns, _playgame_result(playback, state, ending))
+
+
+# What the string leaves out
+
+
+def _is_new(fleets: Table) -> Table:
+    new: Table = fleets[:, REMAINING] == fleets[:, TRIP] - 1
+    return new
+
+
+def _starting_fleets(first: Frame) -> tuple[MapFleet, ...]:
+    """Wind back the fleets that have come too far to have been launched in turn 1."""
+    old = first.fleets[~_is_new(first.fleets)][: FLEETS_MAX + 1]
+    old[:, REMAINING] += 1
+    return tuple(MapFleet(**dict(zip(FLEET_COLUMNS, row, strict=True))) for row in old.tolist())
+
+
+def _launch_order(frame: Frame) -> Chance | None:
+    routes = frame.fleets[_is_new(frame.fleets)][:ORDERS_MAX, [SOURCE, DESTINATION]]
+    listed = routes.tolist()
+    return None if listed == sorted(listed) else Chance(launch_order=routes)
+
+
+def _fault_of(name: str, error_message: str) -> Fault:
+    """Say what a drop of this player was. The site made no difference between a crash and a timeout."""
+    return "malformed" if name and f" {name} issued an " in f" {error_message}" else "timeout"
+
+
+def _infer_plays(state: State, frame: Frame, faults: list[Fault]) -> list[Play]:
+    """Read the orders off the new fleets, and drop as few players as explain the planets."""
+    new = frame.fleets[_is_new(frame.fleets)]
+    orders = new[:, [SOURCE, DESTINATION, SHIPS]].clip(max=ORDER_NUMBER_MAX)
+    plays = [Play(orders[new[:, OWNER] == seat + 1]) for seat in range(state.arena.seats)]
+    leaving = [
+        seat for seat, playing in enumerate(state.playing) if playing and seat + 1 not in frame.players
+    ]
+    if not leaving:
+        return plays
+
+    # Only a drop makes a fleet vanish in flight. The rest is decided by the fleets that land.
+    lands = state.fleets[:, REMAINING] <= 1
+    certain = [seat for seat in leaving if seat + 1 in state.fleets[~lands, OWNER]]
+    battlefield = replace(state, fleets=state.fleets[lands])
+    for doubtful in _subsets([seat for seat in leaving if seat not in certain]):
+        dropped, attempt = [*certain, *doubtful], list(plays)
+        for seat in dropped:
+            attempt[seat] = Play(_lost_orders(battlefield, frame, seat, dropped), faults[seat])
+        if not _planet_difference(play_turn(battlefield, attempt, None).state, frame):
+            return attempt
+    return attempt
+
+
+def _subsets(seats: list[int]) -> Iterator[tuple[int, ...]]:
+    for size in range(len(seats) + 1):
+        yield from combinations(seats, size)
+
+
+def _lost_orders(battlefield: State, frame: Frame, seat: int, dropped: list[int]) -> Orders:
+    """Return orders that take from a dropped seat's planets the ships that the frame lacks."""
+    nothing = np.zeros_like(battlefield.ships)
+    attacks = forces_at_planets(nothing, nothing, battlefield.fleets, battlefield.arena.seats)
+    attacks[:, np.add(dropped, 1)] = 0
+    strongest = attacks.max(axis=1)
+    defenders = strongest + np.where(frame.owners == NEUTRAL, frame.ships, -frame.ships)
+    missing = battlefield.ships - defenders.clip(0, battlefield.ships)
+    planets = np.flatnonzero((battlefield.owners == seat + 1) & (missing > 0))
+    return np.column_stack((planets, planets, missing[planets])).astype(np.int64)
+
+
+def _playgame_result(playback: Playback, state: State, ending: Outcome) -> Outcome | None:
+    """PlayGame let a sole survivor win even without a ship."""
+    alone = playback.by_playgame and len(playback.frames[-1].players) == 1
+    if not alone or any(ending.scores):
+        return None
+    ranks = ranks_by(state.playing)
+    return ending.model_copy(update={"ranks": ranks, "rated_ranks": ranks})
+
+
+# Where the string and the rules part
+
+
+def _difference(state: State, frame: Frame) -> str | None:
+    if planets := _planet_difference(state, frame):
+        return planets
+    if np.array_equal(state.fleets, frame.fleets):
+        return None
+    pairs = zip_longest(frame.fleets.tolist(), state.fleets.tolist())
+    shown, played = next(pair for pair in pairs if pair[0] != pair[1])
+    return f"the replay has {_fleet_text(shown)} where the rules give {_fleet_text(played)}"
+
+
+def _planet_difference(state: State, frame: Frame) -> str | None:
+    differing = (state.owners != frame.owners) | (state.ships != frame.ships)
+    if not differing.any():
+        return None
+    planet = differing.argmax()
+    shown, played = (
+        f"owner {side.owners[planet]} with {side.ships[planet]} ships" for side in (frame, state)
+    )
+    return f"on planet {planet} the replay has {shown} where the rules give {played}"
+
+
+def _fleet_text(fleet: list[int] | None) -> str:
+    return f"the fleet {'.'.join(map(str, fleet))}" if fleet else "no fleet"
+
+
+def _explained(difference: str, before: State, frame: Frame) -> str:
+    """Add the likeliest cause."""
+    new, trips = frame.fleets[_is_new(frame.fleets)], before.arena.trips
+    if (new[:, TRIP] != trips[new[:, SOURCE], new[:, DESTINATION]]).any():
+        cause = "a trip does not fit the coordinates, which a playback string may have rounded"
+    elif (trips == 1).any():
+        cause = "this map has trips of one turn, whose fleets a playback string does not show"
+    elif before.turn == 0:
+        cause = "the file is damaged, or its map had starting fleets, which a playback string leaves out"
+    else:
+        cause = "the file is damaged, or was played under other rules"
+    return f"{difference}; {cause}"
+
+
+def _why_it_goes_on(playback: Playback, turn: int) -> str:
+    if turn > 1 and len(playback.frames[turn - 2].players) > 1:
+        return (
+            "PlayGame kept a player in the game for a fleet of 0 ships, "
+            "but under the contest's rules the match was over, so it cannot be imported"
+        )
+    return "the replay goes on although fewer than two players are left"
