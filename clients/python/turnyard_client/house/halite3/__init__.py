@@ -1,0 +1,1 @@
+"""The house bots for Halite III."""

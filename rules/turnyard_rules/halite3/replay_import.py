@@ -1,0 +1,247 @@
+"""Turns an official replay into a match, by playing its orders through the rules."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from turnyard_protocol.limits import SEATS_MAX, SEATS_MIN
+from turnyard_rules.errors import BadInput, blaming
+from turnyard_rules.halite3.ending import outcome
+from turnyard_rules.halite3.maps import Map, cleared_map
+from turnyard_rules.halite3.orders import CONVERT, MOVE_LETTERS, SPAWN
+from turnyard_rules.halite3.replay_models import (
+    FAILED_NAME,
+    FILE_VERSION,
+    FINAL_ENGINE,
+    Event,
+    Frame,
+    FrameEvents,
+    Header,
+    Move,
+)
+from turnyard_rules.halite3.replay_text import ReplayText
+from turnyard_rules.halite3.settings import Settings
+from turnyard_rules.halite3.state import Ending, Numbers, State, Status, opening
+from turnyard_rules.halite3.turn import Chance, Turn, set_up
+from turnyard_rules.replays import Recording, Scenario
+from turnyard_rules.turns import Orders, Outcome, Play
+
+Kept = TypeVar("Kept")
+
+_IDLE = Play(np.empty((0, 2), dtype=np.int64))
+_GONE = Play(_IDLE.orders, "crashed")  # The file does not say why a seat was ejected.
+
+
+class _Facts(NamedTuple):
+    """A frame in a compact form."""
+
+    events: list[Event]
+    orders: dict[int, Orders]
+    ships: Numbers
+    """As in a view, at the start of the turn."""
+    cells: Numbers
+    banks: dict[int, int]
+    deposited: dict[int, int]
+
+
+def read_scenario(text: str) -> Scenario[Chance]:
+    return _scenario(*_parse(text, lambda frame: FrameEvents.model_validate(frame).events))
+
+
+def read_recording(text: str) -> Recording[Chance]:
+    header, frames = _parse(text, lambda frame: _facts(Frame.model_validate(frame)))
+    scenario = _scenario(header, [frame.events for frame in frames])
+    is_final = _is_from_final_engine(header, scenario.chance)
+    plays = [_set_up_plays(header, scenario.settings, frames[1])]
+    state = set_up(opening(scenario.settings, scenario.map), [play.fault for play in plays[0]])
+    for number in range(1, len(frames) - 1):
+        if state.ending != Ending.NOT_YET:
+            raise BadInput(f"by the rules the match ends with turn {state.turn}, but the replay goes on")
+        frame = frames[number]
+        plays.append([_play(frame, seat, status) for seat, status in enumerate(state.status.tolist())])
+        turn = Turn(state, plays[-1], scenario.chance_at(number))
+        if difference := _difference(turn, frame, frames[number + 1].ships, is_final):
+            raise BadInput(f"turn {number}: the replay and the rules disagree about {difference}")
+        state = turn.after
+    names = [player.name for player in header.players]
+    return Recording(scenario, names, plays, _own_outcome(header, state, is_final))
+
+
+def _parse(text: str, keep: Callable[[Any], Kept]) -> tuple[Header, list[Kept]]:
+    source = ReplayText(text)
+    frames: list[Kept] = []
+    for number, frame in enumerate(source):
+        if number == 0 and isinstance(frame, dict) and "energy" in frame and "deposited" not in frame:
+            raise BadInput("this replay is from the August 2018 beta, which was played under other rules")
+        with blaming(f"frame {number}"):
+            frames.append(keep(frame))
+    with blaming("the replay"):
+        header = Header.model_validate(source.header)
+    if header.REPLAY_FILE_VERSION != FILE_VERSION:
+        raise BadInput(f"only version {FILE_VERSION} of the Halite III replay format can be read")
+    if len(frames) < 3:
+        raise BadInput("the replay has no turn, as happens when a bot cannot be launched")
+    return header, frames
+
+
+def _facts(frame: Frame) -> _Facts:
+    ships = sorted(
+        (ship_id, seat, ship.x, ship.y, ship.energy, ship.is_inspired)
+        for seat, fleet in frame.entities.items()
+        for ship_id, ship in fleet.items()
+    )
+    return _Facts(
+        events=frame.events,
+        orders={seat: _table(list(map(_order, moves)), 2) for seat, moves in frame.moves.items()},
+        ships=_table(ships, 6),
+        cells=_table([(cell.x, cell.y, cell.production) for cell in frame.cells], 3),
+        banks=frame.energy,
+        deposited=frame.deposited,
+    )
+
+
+def _order(move: Move) -> tuple[int, int]:
+    if move.type == "m":
+        return MOVE_LETTERS.index(move.direction), move.id
+    return (SPAWN, 0) if move.type == "g" else (CONVERT, move.id)
+
+
+def _table(rows: Sequence[tuple[int, ...]], columns: int) -> Numbers:
+    return np.array(rows, dtype=np.int64).reshape(-1, columns)
+
+
+def _scenario(header: Header, events: list[list[Event]]) -> Scenario[Chance]:
+    game_map, settings = _map(header), _settings(header)
+    if events[0]:
+        raise BadInput("this game was resumed from a snapshot, and only games from the start can be read")
+    chance = [_chance(turn_events, game_map.seats) for turn_events in events]
+    while chance and chance[-1] is None:
+        chance.pop()
+    return Scenario(settings, game_map, chance)
+
+
+def _map(header: Header) -> Map:
+    players, sea = header.players, header.production_map
+    if not SEATS_MIN <= len(players) <= SEATS_MAX:
+        raise BadInput(
+            f"this is a {len(players)}-seat game, and Turnyard plays {SEATS_MIN} to {SEATS_MAX} seats"
+        )
+    if [player.player_id for player in players] != list(range(len(players))):
+        raise BadInput("players: they must be listed in the order of their ids, from 0")
+    if [len(row) for row in sea.grid] != [sea.width] * sea.height:
+        raise BadInput(f"production_map: the grid is not {sea.width} by {sea.height}")
+    shipyards = [(player.factory_location.x, player.factory_location.y) for player in players]
+    if any(x >= sea.width or y >= sea.height for x, y in shipyards):
+        raise BadInput("players: a shipyard lies outside the map")
+    with blaming("players"):
+        return cleared_map(shipyards, np.array([[cell.energy for cell in row] for row in sea.grid]))
+
+
+def _settings(header: Header) -> Settings:
+    constants = {name.lower(): value for name, value in header.GAME_CONSTANTS.items()}
+    for name, variant in (("capture_enabled", "ship capture"), ("strict_errors", "strict errors")):
+        if constants.get(name) is True:
+            raise BadInput(
+                f"this game was played with {variant} ({name.upper()}), which Turnyard does not have"
+            )
+    if constants.get("max_turns") is None:
+        raise BadInput("GAME_CONSTANTS: MAX_TURNS is missing")
+    known = {name: value for name, value in constants.items() if name in Settings.model_fields}
+    with blaming("GAME_CONSTANTS"):
+        settings = Settings.model_validate(known | {"game_seed": header.map_generator_seed})
+    if settings.max_players < len(header.players):
+        raise BadInput("GAME_CONSTANTS: there are more players than MAX_PLAYERS")
+    return settings
+
+
+def _chance(events: list[Event], seats: int) -> Chance | None:
+    """Return how the turn dealt its ids, unless it was in the usual way."""
+    builders = [event.owner_id for event in events if event.type == "construct"]
+    buyers = [event.owner_id for event in sorted(events, key=lambda event: event.id) if event.type == "spawn"]
+    if any(seat >= seats for seat in builders + buyers):
+        raise BadInput("an event names a seat that is not among the players")
+    construct_order, spawn_order = _unless_descending(builders), _unless_descending(buyers)
+    lone_wreck = any(event.type == "shipwreck" and len(event.ships) == 1 for event in events)
+    if not (construct_order or spawn_order or lone_wreck):
+        return None
+    return Chance(
+        construct_order=construct_order, spawn_order=spawn_order, lost_spawns_take_ids=not lone_wreck
+    )
+
+
+def _unless_descending(seats: list[int]) -> tuple[int, ...]:
+    return () if seats == sorted(seats, reverse=True) else tuple(dict.fromkeys(seats))
+
+
+def _is_from_final_engine(header: Header, chance: Sequence[Chance | None]) -> bool:
+    version = tuple(map(int, re.findall(r"[0-9]+", header.ENGINE_VERSION[:40])))
+    return version >= FINAL_ENGINE and all(dealt.lost_spawns_take_ids for dealt in chance if dealt)
+
+
+def _set_up_plays(header: Header, settings: Settings, first_turn: _Facts) -> list[Play]:
+    return [
+        _GONE
+        if seat not in first_turn.orders
+        and player.energy == 0
+        and (settings.initial_energy > 0 or player.name == FAILED_NAME)
+        else _IDLE
+        for seat, player in enumerate(header.players)
+    ]
+
+
+def _play(frame: _Facts, seat: int, status: int) -> Play:
+    if status == Status.EJECTED:
+        return _IDLE
+    return Play(frame.orders[seat]) if seat in frame.orders else _GONE
+
+
+def _difference(turn: Turn, frame: _Facts, ships_after: Numbers, is_final: bool) -> str | None:
+    """Name the first thing in which the turn as played differs from its frame."""
+    after = turn.after
+    xs, ys, amounts = frame.cells.T
+    if (xs >= after.arena.width).any() or (ys >= after.arena.height).any():
+        return "the size of the map"
+    halite = turn.before.grid.astype(np.int64)
+    halite[ys, xs] = amounts
+    # Older engines kept their statistics differently, and an error in inspiration shows in the cargo.
+    columns = 6 if is_final else 5
+    agreed = {
+        "who is ejected": set(frame.orders) == set(np.flatnonzero(after.status != Status.EJECTED).tolist()),
+        "the dropoffs built": [event.id for event in frame.events if event.type == "construct"]
+        == [ship.id for ship in turn.built],
+        "the ships": np.array_equal(ships_after[:, :columns], after.view.ships[:, :columns]),
+        "the halite on the map": np.array_equal(halite, after.grid),
+        "the banks": frame.banks == dict(enumerate(turn.banks)),
+        "the deposits": not is_final or frame.deposited == dict(enumerate(turn.deposited)),
+    }
+    return next((subject for subject, same in agreed.items() if not same), None)
+
+
+def _own_outcome(header: Header, final: State, is_final: bool) -> Outcome | None:
+    """Return the file's result where an older engine's ranking differs from today's."""
+    if (ours := outcome(final)) is None:
+        raise BadInput(f"the replay stops after turn {final.turn}, but by the rules the match goes on")
+    if header.game_statistics is None or not header.game_statistics.player_statistics:
+        return None
+    results = sorted(header.game_statistics.player_statistics, key=lambda result: result.player_id)
+    seats, ranks = len(ours.ranks), tuple(result.rank for result in results)
+    if [result.player_id for result in results] != list(range(seats)) or not 1 == min(ranks) <= max(
+        ranks
+    ) <= seats:
+        raise BadInput(f"game_statistics: each seat needs one rank from 1 to {seats}")
+    scores = tuple(
+        score if result.final_production is None else result.final_production
+        for result, score in zip(results, ours.scores, strict=True)
+    )
+    if (ranks, scores) == (ours.ranks, ours.scores):
+        return None
+    if is_final:
+        raise BadInput(f"turn {final.turn}: the replay and the rules disagree about the result")
+    # Seats that only chance could part stay level, at the best of their ranks.
+    rated = tuple(
+        min(rank for rank, other in zip(ranks, ours.rated_ranks, strict=True) if other == level)
+        for level in ours.rated_ranks
+    )
+    return ours.model_copy(update={"ranks": ranks, "scores": scores, "rated_ranks": rated})

@@ -1,0 +1,192 @@
+"""The position. A cell is named by one number, y * width + x."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from turnyard_protocol.tables import Table
+from turnyard_rules.halite3.maps import Map
+from turnyard_rules.halite3.settings import Settings, turn_limit
+from turnyard_rules.halite3.view import STATUS_NAMES, Briefing, View
+from turnyard_rules.torus import gap
+from turnyard_rules.turns import Position
+
+Numbers: TypeAlias = NDArray[np.int64]
+Mask: TypeAlias = NDArray[np.bool_]
+
+NOBODY = -1
+CELL_HALITE_MAX = 2**31 - 1
+STEPS = ((0, 0), (0, -1), (0, 1), (1, 0), (-1, 0))
+"""The change of x and y for each action from `STAY` to `WEST`."""
+
+
+class Status(IntEnum):
+    PLAYING = 0
+    BANKRUPT = 1
+    EJECTED = 2
+
+
+class Ending(IntEnum):
+    NOT_YET = 0
+    TURN_LIMIT = 1
+    NO_HALITE = 2
+    TOO_FEW_PLAYERS = 3
+
+
+class Arena:
+    """What the settings and the map fix for the whole match."""
+
+    def __init__(self, settings: Settings, game_map: Map) -> None:
+        self.settings, self.map, self.seats = settings, game_map, game_map.seats
+        self.turn_limit = turn_limit(settings, game_map)
+        self.height, self.width = game_map.halite.shape
+        self.ys, self.xs = np.divmod(np.arange(self.width * self.height), self.width)
+        self.shipyards: list[int] = [y * self.width + x for x, y in game_map.shipyards.tolist()]
+        self.shipyard_owners = np.full(self.width * self.height, NOBODY, dtype=np.int8)
+        self.shipyard_owners[self.shipyards] = range(self.seats)
+        self.destinations = np.array(
+            [(self.ys + dy) % self.height * self.width + (self.xs + dx) % self.width for dx, dy in STEPS]
+        )
+        """By action and cell."""
+        self.inspiration = Surroundings(self, settings.inspiration_radius)
+
+    def place(self, cell: int) -> tuple[int, int]:
+        """Return a cell's x and y."""
+        return cell % self.width, cell // self.width
+
+
+class Surroundings:
+    """Counts what stands within a radius, as the contest did: on a narrow map, some cells count twice.
+
+    It works on the map laid out two by two, where every wrapped offset is a plain addition.
+    """
+
+    def __init__(self, arena: Arena, radius: int) -> None:
+        width, height = arena.width, arena.height
+        dy, dx = np.mgrid[-radius : radius + 1, -radius : radius + 1]
+        near = gap(dx, 0, width) + gap(dy, 0, height) <= radius
+        self._size = 4 * width * height
+        self._places = arena.ys * 2 * width + arena.xs
+        self._offsets = (dy % height * 2 * width + dx % width)[near][:, None]
+        self._copies = np.array([0, width, self._size // 2, self._size // 2 + width])[:, None]
+
+    def count_foreign(self, cells: Numbers, owners: Numbers) -> Numbers:
+        """Count, for each of these things, those of other owners around it. No two may share a cell."""
+        places, flags = self._places[cells], (1 << owners).astype(np.int16)
+        standing = np.zeros(self._size, dtype=np.int16)
+        standing[places + self._copies] = flags
+        foreign = (standing.take(places + self._offsets) & ~flags) != 0
+        counts: Numbers = np.add.reduce(foreign, axis=0, dtype=np.int16)
+        return counts
+
+
+class Ships(NamedTuple):
+    """The rows of `State.ships`."""
+
+    ids: Numbers
+    owners: Numbers
+    cells: Numbers
+    cargo: Numbers
+
+
+@dataclass(frozen=True, eq=False)
+class State(Position):
+    arena: Arena
+    halite: NDArray[np.int32]
+    """By cell."""
+    ships: Numbers
+    """A column for each ship, oldest first, with the rows of `Ships`."""
+    dropoffs: Numbers
+    """The owner and cell of each dropoff. Its id is its index."""
+    touched: Numbers
+    """The cells that the last turn built on, wrecked on, unloaded on or mined."""
+    next_ship_id: int
+    banks: Numbers
+    deposited: Numbers
+    status: Numbers
+    records: Numbers
+    """A row for each seat, with the fields of `ending.Record`."""
+    ending: int
+
+    @cached_property
+    def fleet(self) -> Ships:
+        return Ships(*self.ships)
+
+    @cached_property
+    def structure_owners(self) -> NDArray[np.int8]:
+        """By cell; `NOBODY` where there is neither shipyard nor dropoff."""
+        owners = self.arena.shipyard_owners
+        if len(self.dropoffs):
+            owners = owners.copy()
+            owners[self.dropoffs[:, 1]] = self.dropoffs[:, 0]
+        return owners
+
+    @cached_property
+    def inspired(self) -> Mask:
+        """By ship, for the next turn."""
+        settings, fleet = self.arena.settings, self.fleet
+        if not settings.inspiration_enabled:
+            return np.zeros(len(fleet.ids), dtype=np.bool_)
+        enemies = self.arena.inspiration.count_foreign(fleet.cells, fleet.owners)
+        return enemies >= settings.inspiration_ship_count
+
+    @cached_property
+    def view(self) -> View:
+        """Every seat sees the same."""
+        xs, ys, touched = self.arena.xs, self.arena.ys, self.touched
+        ids, owners, cells, cargo = self.fleet
+        builders, sites = self.dropoffs[:, 0], self.dropoffs[:, 1]
+        return View(
+            turn=self.turn + 1,
+            banks=tuple(self.banks.tolist()),
+            deposited=tuple(self.deposited.tolist()),
+            status=tuple(STATUS_NAMES[status] for status in self.status.tolist()),
+            ships=_table(ids, owners, xs[cells], ys[cells], cargo, self.inspired),
+            dropoffs=_table(np.arange(len(sites)), builders, xs[sites], ys[sites]),
+            cells=_table(xs[touched], ys[touched], self.halite[touched]),
+            next_ship_id=self.next_ship_id,
+        )
+
+    @property
+    def grid(self) -> NDArray[np.int32]:
+        """The halite by y and x."""
+        return self.halite.reshape(self.arena.height, self.arena.width)
+
+    def briefing(self, seat: int) -> Briefing:
+        arena = self.arena
+        return Briefing(
+            seat=seat,
+            seats=arena.seats,
+            width=arena.width,
+            height=arena.height,
+            turn_limit=arena.turn_limit,
+            settings=arena.settings,
+            shipyards=arena.map.shipyards,
+            halite=arena.map.halite,
+        )
+
+
+def opening(settings: Settings, game_map: Map) -> State:
+    seats = game_map.seats
+    return State(
+        arena=Arena(settings, game_map),
+        turn=0,
+        halite=game_map.halite.astype(np.int32).reshape(-1),
+        ships=np.empty((len(Ships._fields), 0), dtype=np.int64),
+        dropoffs=np.empty((0, 2), dtype=np.int64),
+        touched=np.empty(0, dtype=np.int64),
+        next_ship_id=0,
+        banks=np.full(seats, settings.initial_energy, dtype=np.int64),
+        deposited=np.zeros(seats, dtype=np.int64),
+        status=np.full(seats, Status.PLAYING, dtype=np.int64),
+        records=np.zeros((seats, 3), dtype=np.int64),
+        ending=Ending.NOT_YET,
+    )
+
+
+def _table(*columns: Table) -> Numbers:
+    return np.array(columns, dtype=np.int64).T.copy()

@@ -1,0 +1,258 @@
+"""A turn, stage by stage."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Annotated, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from turnyard_protocol.limits import SEATS_MAX
+from turnyard_protocol.messages import Fault
+from turnyard_protocol.model import Model
+from turnyard_rules.halite3.ending import review
+from turnyard_rules.halite3.orders import CONVERT, STAY, Docket
+from turnyard_rules.halite3.state import CELL_HALITE_MAX, NOBODY, Mask, Numbers, State, Status
+from turnyard_rules.turns import Play
+
+SeatOrder = Annotated[tuple[Annotated[int, Field(ge=0, lt=SEATS_MAX)], ...], Field(max_length=SEATS_MAX)]
+
+
+class Chance(Model):
+    """How a recorded turn dealt ids, where that differs from the final official engine."""
+
+    construct_order: SeatOrder = ()
+    """The seats that get dropoff ids first. All others follow in descending order."""
+    spawn_order: SeatOrder = ()
+    """Likewise for ship ids."""
+    lost_spawns_take_ids: bool = True
+    """Until December 2018, a ship that sank as it spawned took no id."""
+
+
+_USUAL_DEALING = Chance.model_construct()
+
+
+class Unit(NamedTuple):
+    """A ship at the moment when something happened to it."""
+
+    id: int
+    owner: int
+    cell: int
+    cargo: int
+
+
+class Spawn(NamedTuple):
+    launched: Unit | None
+    """The new ship, unless it sank without getting an id."""
+    wreck: list[Unit]
+    """Empty if the shipyard was free. Otherwise the ship that stood there comes first."""
+
+
+class Fleet(NamedTuple):
+    """The ships while a turn is played."""
+
+    ids: Numbers
+    owners: Numbers
+    cells: Numbers
+    cargo: Numbers
+    inspired: Mask
+    actions: Numbers
+
+    def without(self, gone: Mask) -> "Fleet":
+        staying = (~gone).nonzero()[0]
+        return Fleet._make(column[staying] for column in self)
+
+    def units(self, chosen: Mask | Numbers) -> list[Unit]:
+        return list(map(Unit, *(column[chosen].tolist() for column in self[:4])))
+
+
+class Harvest(NamedTuple):
+    """By mining ship."""
+
+    owners: Numbers
+    cells: Numbers
+    taken: Numbers
+    gained: Numbers
+
+
+class Turn:
+    """Plays one turn on copies of a state's arrays, and keeps what happened for replays and highlights."""
+
+    def __init__(self, before: State, plays: Sequence[Play], chance: Chance | None = None) -> None:
+        self.before, self.arena, self.settings = before, before.arena, before.arena.settings
+        self.chance = chance or _USUAL_DEALING
+        self.halite, self.structure_owners = before.halite.copy(), before.structure_owners
+        self.banks: list[int] = before.banks.tolist()
+        self.deposited: list[int] = before.deposited.tolist()
+        self.status: list[int] = before.status.tolist()
+        self.next_ship_id = before.next_ship_id
+
+        self.built: list[Unit] = []
+        self.wrecks: list[list[Unit]] = []
+        self.receipts: list[tuple[int, int]] = []
+        """The cell and the amount of all that a structure took in."""
+        self.spawns: list[Spawn] = []
+        self.touched: set[int] = set()
+
+        self.take_orders(plays)
+        self.construct()
+        self.move()
+        self.collide()
+        self.deposit()
+        self.spawn()
+        self.harvest = self.mine()
+        self.after = self.conclude()
+
+    def take_orders(self, plays: Sequence[Play]) -> None:
+        """Eject the seats that failed or cheated, and hand the other seats' orders to their ships."""
+        out = [
+            play.fault is not None or was == Status.EJECTED
+            for play, was in zip(plays, self.status, strict=True)
+        ]
+        heard = [play.orders[:0] if deaf else play.orders for play, deaf in zip(plays, out, strict=True)]
+        self.docket = docket = Docket(self.before, heard)
+        for seat in docket.judge():
+            out[seat] = True
+        self.obeyed: Mask = ~np.array(out)[docket.seats]
+
+        ids, owners, cells, cargo = self.before.fleet
+        actions, commands = np.zeros(len(ids), dtype=np.int64), docket.commands_ship
+        actions[docket.ships[commands]] = docket.actions[commands]
+        self.fleet = Fleet(ids, owners, cells, cargo, self.before.inspired, actions)
+        for seat, is_out in enumerate(out):
+            if is_out and self.status[seat] != Status.EJECTED:
+                self.status[seat], self.banks[seat] = Status.EJECTED, 0
+                self.fleet = self.fleet.without(self.fleet.owners == seat)
+
+    def construct(self) -> None:
+        converting = self.fleet.actions == CONVERT
+        if not np.count_nonzero(converting):
+            return
+        ship_ids = self.docket.ship_ids[self.docket.converts & self.obeyed]
+        builders = self.fleet.units(self.fleet.ids.searchsorted(ship_ids))
+        self.built = sorted(builders, key=lambda ship: _precedence(ship.owner, self.chance.construct_order))
+        self.fleet = self.fleet.without(converting)
+        self.structure_owners = self.structure_owners.copy()
+        for ship in self.built:
+            self.structure_owners[ship.cell] = ship.owner
+            self.banks[ship.owner] -= self.settings.dropoff_cost
+            self._unload(ship.cell, ship.cargo + self.halite.item(ship.cell))
+            self.halite[ship.cell] = 0
+            self.touched.add(ship.cell)
+
+    def move(self) -> None:
+        ids, owners, cells, cargo, inspired, actions = self.fleet
+        ratios = np.where(inspired, self.settings.inspired_move_cost_ratio, self.settings.move_cost_ratio)
+        tolls = self.halite[cells] // ratios * (actions != STAY)
+        stranded = tolls > cargo
+        if np.count_nonzero(stranded):
+            actions[stranded], tolls[stranded] = STAY, 0
+            orders = np.isin(self.docket.ship_ids, ids[stranded]) & self.docket.commands_ship & self.obeyed
+            for order in np.flatnonzero(orders).tolist():
+                self.docket.reject(order, "ship {ship} has too little cargo to leave its cell, so it stays")
+        self.fleet = Fleet(
+            ids, owners, self.arena.destinations[actions, cells], cargo - tolls, inspired, actions
+        )
+
+    def collide(self) -> None:
+        crowded = np.bincount(self.fleet.cells)[self.fleet.cells] > 1
+        if not np.count_nonzero(crowded):
+            return
+        wrecks: dict[int, list[Unit]] = {}
+        for ship in self.fleet.units(crowded):
+            wrecks.setdefault(ship.cell, []).append(ship)
+            self._unload(ship.cell, ship.cargo)
+        self.wrecks = list(wrecks.values())
+        self.touched.update(wrecks)
+        self.fleet = self.fleet.without(crowded)
+
+    def deposit(self) -> None:
+        cells, cargo = self.fleet.cells, self.fleet.cargo
+        for ship in self._docked().nonzero()[0].tolist():
+            self._unload(cells.item(ship), cargo.item(ship))
+            self.touched.add(cells.item(ship))
+            cargo[ship] = 0
+
+    def spawn(self) -> None:
+        buyers = self.docket.seats[self.docket.spawns & self.obeyed].tolist()
+        for seat in sorted(buyers, key=lambda seat: _precedence(seat, self.chance.spawn_order)):
+            self.banks[seat] -= self.settings.new_entity_energy_cost
+            shipyard, launched, wreck = self.arena.shipyards[seat], None, []
+            if np.count_nonzero(in_the_way := self.fleet.cells == shipyard):
+                wreck = self.fleet.units(in_the_way)
+                self._unload(shipyard, wreck[0].cargo)
+                self.fleet = self.fleet.without(in_the_way)
+            if not wreck or self.chance.lost_spawns_take_ids:
+                launched = Unit(self.next_ship_id, seat, shipyard, 0)
+                self.next_ship_id += 1
+            self.spawns.append(Spawn(launched, [*wreck, launched] if wreck and launched else wreck))
+
+    def mine(self) -> Harvest:
+        fleet, settings = self.fleet, self.settings
+        miners = ((fleet.actions == STAY) & ~self._docked() & (fleet.cargo < settings.max_energy)).nonzero()[
+            0
+        ]
+        cells, cargo, inspired = fleet.cells[miners], fleet.cargo[miners], fleet.inspired[miners]
+        found, room = self.halite[cells], settings.max_energy - cargo
+        ratios = np.where(inspired, settings.inspired_extract_ratio, settings.extract_ratio)
+        shares = -(-found // ratios)
+        # The sum is rounded as a float before it is cut, as in the official engine.
+        with_bonus = (shares + shares * inspired * settings.inspired_bonus_multiplier).astype(np.int64)
+        taken, gained = np.minimum(shares, room), np.minimum(with_bonus, room)
+        self.halite[cells] = found - taken
+        fleet.cargo[miners] = cargo + gained
+        return Harvest(fleet.owners[miners], cells, taken, gained)
+
+    def conclude(self) -> State:
+        """Gather the new position, and test whether the match is over."""
+        before, ships, dropoffs = self.before, np.array(self.fleet[:4]), self.before.dropoffs
+        if newcomers := [launched for launched, wreck in self.spawns if not wreck]:
+            ships = np.concatenate((ships, np.array(newcomers).T), axis=1)
+        if self.built:
+            dropoffs = np.concatenate((dropoffs, [(ship.owner, ship.cell) for ship in self.built]))
+        status, records, ending = review(before, self.halite, ships, self.banks, self.status)
+        return State(
+            arena=self.arena,
+            turn=before.turn + 1,
+            halite=self.halite,
+            ships=ships,
+            dropoffs=dropoffs,
+            touched=np.array(sorted(self.touched.union(self.harvest.cells.tolist())), dtype=np.int64),
+            next_ship_id=self.next_ship_id,
+            banks=np.array(self.banks),
+            deposited=np.array(self.deposited),
+            status=status,
+            records=records,
+            ending=ending,
+        )
+
+    @property
+    def all_wrecks(self) -> list[list[Unit]]:
+        return self.wrecks + [spawn.wreck for spawn in self.spawns if spawn.wreck]
+
+    def _docked(self) -> Mask:
+        docked: Mask = self.structure_owners[self.fleet.cells] == self.fleet.owners
+        return docked
+
+    def _unload(self, cell: int, amount: int) -> None:
+        """Put halite into a cell, or into the bank of whoever has a structure there."""
+        owner = self.structure_owners.item(cell)
+        if owner == NOBODY:
+            self.halite[cell] = min(self.halite.item(cell) + amount, CELL_HALITE_MAX)
+        else:
+            self.banks[owner] += amount
+            self.deposited[owner] += amount
+            self.receipts.append((cell, amount))
+
+
+def set_up(opening: State, faults: Sequence[Fault | None]) -> State:
+    failed = np.array([fault is not None for fault in faults])
+    return replace(
+        opening,
+        banks=np.where(failed, 0, opening.banks),
+        status=np.where(failed, Status.EJECTED, opening.status),
+    )
+
+
+def _precedence(seat: int, first_seats: tuple[int, ...]) -> tuple[int, int]:
+    return first_seats.index(seat) if seat in first_seats else len(first_seats), -seat
