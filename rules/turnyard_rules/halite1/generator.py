@@ -18,10 +18,12 @@ _PRODUCTION_PEAKS = (6, 15)
 _STRENGTH_PEAKS = (150, 255)
 
 # Chosen so that the maps' statistics fall among those of the contest's.
-_PATCHES = ((8, 20), (4, 15), (2, 20), (1, 30))
+_PATCHES = ((9, 20), (4, 15), (2, 20), (1, 35))
 """For each scale, the side of a patch and the least of its random factor, which goes up to 100."""
 _BLUR_WEIGHTS = np.array([2, 1, 1, 1, 1]).reshape(-1, 1, 1)
 _BLURS = 2
+_MEAN_PERCENTS_OF_PEAK = range(20, 56)
+_DRAWS_MAX = 10  # A tile of a few squares is flat however often it is drawn.
 
 
 def generate_map(settings: Settings, seats: int, dice: Dice) -> Map:
@@ -68,6 +70,17 @@ def _lay_out(seats: int, width: int, height: int, dice: Dice) -> Tiling:
 
 
 def _field(tiling: Tiling, peaks: tuple[int, int], dice: Dice) -> Table:
+    """Return noise that is neither flat nor one spike, scaled to a drawn peak."""
+    for _ in range(_DRAWS_MAX):
+        board = _noise(tiling, dice)
+        highest = int(board.max())
+        if 100 * int(board.sum()) // (highest * board.size) in _MEAN_PERCENTS_OF_PEAK:
+            break
+    scaled: Table = (board * dice.between(*peaks) + highest // 2) // highest
+    return scaled
+
+
+def _noise(tiling: Tiling, dice: Dice) -> Table:
     """Return smooth noise over the board. Whole numbers keep it exactly symmetric on every platform."""
     tile = np.ones((tiling.tile_height, tiling.tile_width), dtype=np.int64)
     for side, least in _PATCHES:
@@ -75,9 +88,7 @@ def _field(tiling: Tiling, peaks: tuple[int, int], dice: Dice) -> Table:
     board = tiling.spread(tile)
     for _ in range(_BLURS):
         board = (shifted(board) * _BLUR_WEIGHTS).sum(axis=0)
-    highest = int(board.max())
-    scaled: Table = (board * dice.between(*peaks) + highest // 2) // highest
-    return scaled
+    return board
 
 
 def _patches(tiling: Tiling, side: int, least: int, dice: Dice) -> NDArray[np.int64]:
