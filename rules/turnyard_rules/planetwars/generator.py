@@ -24,7 +24,7 @@ WHOLE_DISTANCE_MARGIN = 0.002  # So that bots in every language round a distance
 _DUEL_RADIUS, _DUEL_PLANETS_MIN, _DUEL_PLANETS_MAX = 15, 15, 30
 _CLEARING = 2  # Around the centre.
 _CONTESTED_GROUPS_MAX, _AXIS_PLANETS_MAX = 2, 5
-_ATTEMPTS_MAX = 10_000  # Even on the fullest map, one attempt in ten succeeds.
+_ATTEMPTS_MAX = 10_000  # For one group, which seldom needs more than a few.
 
 
 class _Vector(NamedTuple):

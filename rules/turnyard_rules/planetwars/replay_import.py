@@ -60,7 +60,7 @@ def recording_of(playback: Playback) -> Recording[Chance | None]:
     ending = outcome(state)
     if ending is None:
         raise BadInput("the replay holds no turns; it can still start a match, with --rematch")
-    return Recording(scenario, names, turns, _playgame_result(playback, state, ending))
+    return Recording(scenario, names, turns, _playgame_result(playback, ending))
 
 
 # What the string leaves out
@@ -130,12 +130,11 @@ def _lost_orders(battlefield: State, frame: Frame, seat: int, dropped: list[int]
     return np.column_stack((planets, planets, missing[planets])).astype(np.int64)
 
 
-def _playgame_result(playback: Playback, state: State, ending: Outcome) -> Outcome | None:
+def _playgame_result(playback: Playback, ending: Outcome) -> Outcome | None:
     """PlayGame let a sole survivor win even without a ship."""
-    alone = playback.by_playgame and len(playback.frames[-1].players) == 1
-    if not alone or any(ending.scores):
+    if not playback.by_playgame or any(ending.scores) or len(survivors := playback.frames[-1].players) != 1:
         return None
-    ranks = ranks_by(state.playing)
+    ranks = ranks_by([seat + 1 in survivors for seat in range(len(ending.scores))])
     return ending.model_copy(update={"ranks": ranks, "rated_ranks": ranks})
 
 
