@@ -67,6 +67,11 @@ def test_playgame_lets_a_survivor_without_ships_win():
     assert outcome_of(imported(text + ",")).ranks == (1, 1)
 
 
+def test_playgame_lets_an_empty_fleet_win_when_all_others_are_dropped():
+    frames = "1.0,2.0,3.0,2.1.1.0.2.1,1.0.0.2.9.8:2.1,2.0,3.0,1.0.0.2.9.7:0.1,0.0,0.0,1.0.0.2.9.6:"
+    assert FORMAT.read(f"0,0,1,0,0:2,0,2,1,0:9,0,3,0,0|{frames}").outcome.ranks == (1, 2, 2)
+
+
 def test_a_playgame_match_prolonged_by_an_empty_fleet_is_refused_by_name():
     text = (
         HEADER + "1.2,2.5,1.9.0.1.3.2:1.3,2.5,1.9.0.1.3.1:1.4,1.4,2.0.1.0.3.2:1.5,1.4,2.0.1.0.3.1:1.6,1.4:\n"
