@@ -12,20 +12,33 @@ from turnyard_protocol.tables import Table
 from turnyard_protocol.time_control import TimeControl
 
 PROTOCOL_VERSION = 1
+TOKEN_PATTERN = r"^[A-Za-z0-9_-]{16,128}$"
 
 
 def check_name(name: str) -> str:
     """Return the name in composed form, or say why people could not tell it from another."""
+    name = unicodedata.normalize("NFC", name)
     if not 1 <= len(name) <= NAME_CHARS_MAX:
         raise ValueError(f"A name has 1 to {NAME_CHARS_MAX} characters")
     if not name.isprintable() or name != " ".join(name.split()):
         raise ValueError("A name has no control characters, and no leading, trailing or doubled spaces")
-    return unicodedata.normalize("NFC", name)
+    return name
+
+
+def tidy_name(text: str) -> str:
+    """Make any text a valid name, or an empty string."""
+    printable = "".join(char if char.isprintable() else " " for char in text[: 4 * NAME_CHARS_MAX])
+    return unicodedata.normalize("NFC", " ".join(printable.split()))[:NAME_CHARS_MAX].strip()
+
+
+def name_key(name: str) -> str:
+    """Return what two spellings of one name have in common."""
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 Name = Annotated[str, Field(min_length=1, max_length=NAME_CHARS_MAX), AfterValidator(check_name)]
 Identifier = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")]
-Token = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{16,128}$")]
+Token = Annotated[str, Field(pattern=TOKEN_PATTERN)]
 Count = Annotated[int, Field(ge=0, le=2**31 - 1)]
 Detail = Annotated[str, Field(max_length=DETAIL_CHARS_MAX)]
 

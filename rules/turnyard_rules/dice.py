@@ -43,7 +43,7 @@ class Dice:
     def uniforms(self, *shape: int) -> NDArray[np.float64]:
         """Draw an array of numbers from 0 up to, but not including, 1."""
         words = np.frombuffer(self._take(8 * math.prod(shape)), dtype="<u8")
-        return ((words >> np.uint64(11)) / 2**53).reshape(shape)
+        return np.asarray((words >> np.uint64(11)) / 2**53).reshape(shape)
 
     def permutation(self, count: int) -> NDArray[np.intp]:
         return np.argsort(self.uniforms(count), kind="stable")

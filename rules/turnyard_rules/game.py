@@ -48,6 +48,8 @@ class Game(ABC, Generic[SettingsT, MapT, StateT, ChanceT, BriefingT, ViewT, Boar
     """Raised by any change that alters an outcome."""
     fog_of_war: bool = False
     tally_labels: tuple[str, str] = ("army", "economy")
+    demo_settings: Mapping[str, Any] = MappingProxyType({})
+    """Settings for a match that is short and small enough to watch."""
 
     settings_model: type[SettingsT]
     """Every field has a default and bounds, and is named as the contest named it, in lower case."""

@@ -1,0 +1,1 @@
+"""The referee, the server and the command line."""

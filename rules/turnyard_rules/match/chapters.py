@@ -1,4 +1,4 @@
-"""Cuts a log at its snapshots. Sealed, each chapter is a zstd frame, so any turn opens as fast as the first."""
+"""Cuts a log at its snapshots. Sealed, each chapter is a zstd frame, so that any turn opens quickly."""
 
 import io
 import re

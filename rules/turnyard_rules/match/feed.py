@@ -26,8 +26,8 @@ def messages_for(match: Match, seat: int) -> list[MatchMessage]:
             messages.append(Finish(match=match_id, turn=match.turn, receipt=receipt, view=view))
     if match.outcome is not None:
         shown = match.outcome.model_dump(exclude={"rated_ranks"})
-        secrets = {"seed": match.created.seed, "salt": match.created.salt}
-        messages.append(Result(match=match_id, seat=seat, names=match.names, **shown, **secrets))
+        seed, salt = match.created.seed, match.created.salt
+        messages.append(Result(match=match_id, seat=seat, names=match.names, seed=seed, salt=salt, **shown))
     return messages
 
 

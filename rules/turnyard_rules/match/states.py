@@ -3,7 +3,6 @@
 import dataclasses
 import hashlib
 import struct
-from functools import cache
 from typing import Annotated, Any
 
 import numpy as np
@@ -33,7 +32,7 @@ class Snapshot(ClosedModel):
 
 def state_hash(state: Position) -> str:
     digest = hashlib.sha256()
-    for name in _field_names(type(state)):
+    for name in _field_names(state):
         value = getattr(state, name)
         if isinstance(value, np.ndarray):
             digest.update(struct.pack(f"<{value.ndim}q", *value.shape))
@@ -44,15 +43,13 @@ def state_hash(state: Position) -> str:
 
 
 def store_state(state: Position) -> dict[str, int | StoredArray]:
-    return {name: _stored(getattr(state, name)) for name in _field_names(type(state))}
+    return {name: _stored(getattr(state, name)) for name in _field_names(state)}
 
 
 def restore_state(opening: StateT, stored: dict[str, int | StoredArray]) -> StateT:
     """Rebuild a state. The opening lends its arena and the types of its arrays."""
     try:
-        fields = {
-            name: _restored(getattr(opening, name), stored[name]) for name in _field_names(type(opening))
-        }
+        fields = {name: _restored(getattr(opening, name), stored[name]) for name in _field_names(opening)}
     except (KeyError, TypeError, ValueError, OverflowError) as error:
         raise BadInput(f"the snapshot does not fit the game ({error!r:.80})") from error
     return dataclasses.replace(opening, **fields)
@@ -73,6 +70,5 @@ def _restored(like: Any, stored: int | StoredArray) -> Any:
     raise TypeError("a field has another number of axes")
 
 
-@cache
-def _field_names(state_type: type[Position]) -> tuple[str, ...]:
-    return tuple(field.name for field in dataclasses.fields(state_type) if field.name != "arena")
+def _field_names(state: Position) -> list[str]:
+    return [field.name for field in dataclasses.fields(state) if field.name != "arena"]

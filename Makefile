@@ -1,0 +1,51 @@
+# Every target makes the environment it needs in .venv.
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: demo test lint schema conformance simulate endurance
+
+demo: .venv/.runtime
+	@$(BIN)/turnyard demo
+
+test: .venv/.dev
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+
+lint: .venv/.dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
+	$(BIN)/lint-imports
+
+schema: .venv/.runtime
+	for game in ants halite1 halite3 planetwars; do \
+		$(BIN)/turnyard schema $$game > protocol/schema/$$game.json; \
+	done
+
+# Games recorded on the official engines, with their checker. They are not part of this repository.
+TURNYARD_RECORDINGS ?= ../shared/conformance
+conformance: .venv/.runtime
+	for mode in play import; do \
+		$(BIN)/python "$(TURNYARD_RECORDINGS)/check.py" $$mode "$(TURNYARD_RECORDINGS)" \
+			--turnyard "'$(CURDIR)/$(BIN)/turnyard'" || exit 1; \
+	done
+
+RUNS ?= 10000
+simulate: .venv/.dev
+	$(BIN)/python -m tests.simulation --runs $(RUNS)
+
+endurance: .venv/.dev
+	$(BIN)/python -m tests.endurance
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Turnyard needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/.runtime: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable .
+	@touch $@
+
+.venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable '.[dev]'
+	@touch .venv/.runtime $@

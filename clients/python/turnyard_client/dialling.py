@@ -1,0 +1,100 @@
+"""Opens connections to a server, plain or over TLS."""
+
+import hashlib
+import hmac
+import re
+import ssl
+from dataclasses import dataclass
+from pathlib import Path
+
+import trio
+
+from turnyard_rules.errors import BadInput, quoted
+
+_ADDRESS = re.compile(r"(?:\[(?P<ipv6>[0-9A-Fa-f:.]+)\]|(?P<host>[\w.-]{1,253})):(?P<port>[0-9]{1,5})")
+
+
+def fingerprint_of(certificate_der: bytes) -> str:
+    return hashlib.sha256(certificate_der).hexdigest()
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    host: str
+    port: int
+    tls: ssl.SSLContext | None = None
+    fingerprint: str | None = None
+
+    @classmethod
+    def parse(
+        cls, address: str, *, tls: bool = False, fingerprint: str | None = None, authority: Path | None = None
+    ) -> "Endpoint":
+        """Read HOST:PORT. A certificate is checked against the pin, the authority, or the system's."""
+        found = _ADDRESS.fullmatch(address.strip())
+        if found is None or not 0 < int(found["port"]) < 2**16:
+            raise BadInput(f"{quoted(address)} is not an address; write HOST:PORT as the server printed it")
+        context = _context(authority) if tls or authority or fingerprint is not None else None
+        if context and fingerprint is not None:
+            fingerprint = fingerprint.replace(":", "").strip().lower()
+            if not re.fullmatch("[0-9a-f]{64}", fingerprint):
+                raise BadInput(
+                    "--fingerprint takes 64 hexadecimal digits; copy them from the server's join line"
+                )
+            context.check_hostname, context.verify_mode = (
+                False,
+                ssl.CERT_NONE,
+            )  # `dial` checks the pin instead.
+        return cls(found["ipv6"] or found["host"], int(found["port"]), context, fingerprint)
+
+    def __str__(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+    async def dial(self) -> trio.abc.Stream:
+        try:
+            stream = await trio.open_tcp_stream(self.host, self.port)
+        except UnicodeError as error:
+            raise BadInput(f"{quoted(self.host)} is not a host name; check the address") from error
+        except OSError as error:
+            raise _first_cause(error) from error
+        if self.tls is None:
+            return stream
+        secured = trio.SSLStream(stream, self.tls, server_hostname=self.host, https_compatible=True)
+        try:
+            await self._shake_hands(secured)
+        except BaseException:
+            await trio.aclose_forcefully(stream)
+            raise
+        return secured
+
+    async def _shake_hands(self, stream: trio.SSLStream[trio.SocketStream]) -> None:
+        try:
+            await stream.do_handshake()
+        except trio.BrokenResourceError as error:
+            if isinstance(cause := error.__cause__, ssl.SSLCertVerificationError):
+                raise BadInput(
+                    f"the server's certificate is not trusted ({cause.verify_message}); "
+                    "use the --fingerprint from its join line, or --ca"
+                ) from error
+            raise ConnectionError("the TLS handshake failed; perhaps the server does not use TLS") from error
+        shown = fingerprint_of(stream.getpeercert(binary_form=True) or b"")
+        if self.fingerprint is not None and not hmac.compare_digest(shown, self.fingerprint):
+            raise BadInput(
+                "the server's certificate has another fingerprint; ask the organiser for the join line"
+            )
+
+
+def _context(authority: Path | None) -> ssl.SSLContext:
+    try:
+        return ssl.create_default_context(cafile=authority)
+    except OSError as error:
+        raise BadInput(f"{authority}: this is not a readable PEM certificate; check --ca") from error
+
+
+def _first_cause(error: OSError) -> OSError:
+    """Find the real reason behind trio's "all attempts failed"."""
+    cause: BaseException | None = error.__cause__
+    while isinstance(cause, BaseExceptionGroup):
+        cause = cause.exceptions[0]
+    if isinstance(cause, ConnectionRefusedError):
+        return ConnectionError("nothing listens there")
+    return ConnectionError((cause if isinstance(cause, OSError) else error).strerror or str(error))

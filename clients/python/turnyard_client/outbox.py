@@ -1,0 +1,51 @@
+"""Bytes on their way to a peer. One task writes them, so no deadline ever cuts a message in half."""
+
+from collections.abc import Callable
+
+import trio
+
+STREAM_FAILURES = (trio.BrokenResourceError, trio.ClosedResourceError)
+
+
+class Outbox:
+    def __init__(
+        self, stream: trio.abc.SendStream, bytes_max: int, send_now: Callable[[bytes], int] | None = None
+    ) -> None:
+        """`send_now` writes what it can without waiting, which saves waking the writer task."""
+        self._stream, self._bytes_max, self._send_now = stream, bytes_max, send_now
+        self._waiting: list[bytes] = []
+        self._unsent_bytes = 0
+        self._closed = False
+        self._changed = trio.lowlevel.ParkingLot()
+
+    def put(self, data: bytes) -> bool:
+        """Queue data, or return False if the peer has left too much unread. After `close` it is dropped."""
+        if self._closed:
+            return True
+        if self._send_now and not self._unsent_bytes:
+            data = data[self._send_now(data) :]
+        if self._unsent_bytes and self._unsent_bytes + len(data) > self._bytes_max:
+            return False
+        if data:
+            self._waiting.append(data)
+            self._unsent_bytes += len(data)
+            self._changed.unpark()
+        return True
+
+    def close(self) -> None:
+        self._closed = True
+        self._changed.unpark()
+
+    async def run(self) -> None:
+        """Write until the outbox is closed and empty, or the stream breaks."""
+        try:
+            while self._waiting or not self._closed:
+                if not self._waiting:
+                    await self._changed.park()
+                    continue
+                data = b"".join(self._waiting)
+                self._waiting.clear()
+                await self._stream.send_all(data)
+                self._unsent_bytes -= len(data)
+        except STREAM_FAILURES:
+            self._closed = True

@@ -1,0 +1,84 @@
+"""A child process that speaks our JSON protocol. Towards it, we are the server."""
+
+from typing import Any
+
+import trio
+
+from turnyard_client.players.child import ChildPlayer
+from turnyard_protocol.connection import ServerEnd
+from turnyard_protocol.errors import SURVIVABLE, Code, PeerError
+from turnyard_protocol.messages import Answer, Hello, MatchMessage, Question, Result, Start, Turn, Welcome
+from turnyard_rules.errors import quoted
+
+MISTAKES_MAX = 10_000
+
+
+class JsonChild(ChildPlayer):
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._end = ServerEnd()
+        self._held: list[MatchMessage] = []  # Until it has said hello.
+        self._unanswered: Question | None = None
+        self._mistakes = 0
+
+    def tell(self, message: MatchMessage) -> None:
+        self._unanswered = message if isinstance(message, Start | Turn) else None
+        if self.death:
+            self.died()
+        elif self.ready.is_set():
+            self.write(self._end.send(message))
+        else:
+            self._held.append(message)
+        if isinstance(message, Result):
+            self.dismiss()
+
+    def heard(self, data: bytes, read_at: float) -> None:
+        self._end.receive_data(data)
+        while not self.death:
+            try:
+                if (message := self._end.next_message()) is None:
+                    return
+            except PeerError as error:
+                self._refuse(error)
+                continue
+            if isinstance(message, Hello):
+                self._welcome(message)
+            elif isinstance(message, Answer):
+                self._unanswered = None
+                self.listener.answered(message, read_at)
+
+    def died(self) -> None:
+        if (question := self._unanswered) is not None:
+            self._unanswered = None
+            self.report_crash()
+            crash = Answer(
+                match=question.match,
+                turn=question.turn,
+                orders=self.game.idle.orders,
+                fault="crashed",
+                detail=self.death,
+            )
+            self.listener.answered(crash, trio.current_time())
+
+    def _welcome(self, hello: Hello) -> None:
+        if hello.game != self.game.name or hello.resume:
+            self.fail(
+                f"its hello does not ask for a new match of {self.game.name} (its game is {hello.game})"
+            )
+            return
+        self._end.dialect = self.game.dialect
+        for message in (Welcome(), *self._held):
+            self.write(self._end.send(message))
+        self._held.clear()
+        self.ready.set()
+
+    def _refuse(self, error: PeerError) -> None:
+        self._mistakes += 1
+        self.write(self._end.refuse(error))
+        if error.code not in SURVIVABLE:
+            self.fail(f"it broke the protocol ({error.code})")
+        elif self._mistakes > MISTAKES_MAX:
+            self.fail("it wrote too many lines that are not messages")
+        elif error.code is not Code.LATE:
+            hint = "; debugging text belongs on standard error" if error.code is Code.MALFORMED else ""
+            self.complain(f"wrote {quoted(self._end.last_line.rstrip(), 80)}: {error}{hint}")

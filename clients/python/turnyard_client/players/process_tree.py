@@ -1,0 +1,102 @@
+"""Starts a command so that it and all its descendants can be ended. What differs by platform is here."""
+
+import os
+import secrets
+import shlex
+import signal
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import trio
+
+_MARKER = "TURNYARD_BOT"
+
+
+def split_command(command: str) -> list[str]:
+    """Split a command into words by this platform's quoting rules. Raises `ValueError`."""
+    if sys.platform == "win32":
+        from turnyard_client.players import windows
+
+        return windows.split_command(command)
+    return shlex.split(command)
+
+
+def join_command(words: Sequence[str]) -> str:
+    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
+
+
+class ProcessTree:
+    def __init__(self, process: trio.Process, marker: str) -> None:
+        self.process = process
+        self._marker = marker
+        if sys.platform == "win32":
+            from turnyard_client.players import windows
+
+            self._job = windows.Job(process.pid)
+
+    @classmethod
+    async def start(cls, words: Sequence[str], folder: Path | None = None) -> "ProcessTree":
+        """Start the command with all three streams piped, out of reach of the terminal's Ctrl-C."""
+        marker, pipe = secrets.token_hex(8), subprocess.PIPE
+        environment = {**os.environ, _MARKER: marker}
+        with trio.CancelScope(shield=True):  # Never lose track of a process that has started.
+            if sys.platform == "win32":
+                apart = subprocess.CREATE_NEW_PROCESS_GROUP
+                process = await trio.lowlevel.open_process(
+                    words,
+                    stdin=pipe,
+                    stdout=pipe,
+                    stderr=pipe,
+                    env=environment,
+                    cwd=folder,
+                    creationflags=apart,
+                )
+            else:
+                process = await trio.lowlevel.open_process(
+                    words,
+                    stdin=pipe,
+                    stdout=pipe,
+                    stderr=pipe,
+                    env=environment,
+                    cwd=folder,
+                    start_new_session=True,
+                )
+        return cls(process, marker)
+
+    def direct_writer(self) -> Callable[[bytes], int] | None:
+        """Return a way to write to the process without waiting, where the platform has one."""
+        if sys.platform == "win32":
+            return None
+        stdin = self.process.stdin
+        assert isinstance(stdin, trio.lowlevel.FdStream)
+
+        def write(data: bytes) -> int:
+            try:
+                return os.write(stdin.fileno(), data)
+            except OSError:  # Full or broken: the writer task finds out which.
+                return 0
+
+        return write
+
+    def kill(self) -> None:
+        if sys.platform == "win32":
+            self._job.terminate()
+        else:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self.process.pid, signal.SIGKILL)
+            if sys.platform == "linux":
+                self._kill_strays()
+
+    def _kill_strays(self) -> None:
+        """End descendants that left the process group. They still carry our mark in their environment."""
+        mark = f"{_MARKER}={self._marker}".encode()
+        with suppress(OSError):
+            newest = int(Path("/proc/loadavg").read_text().split()[-1])
+            oldest = self.process.pid if self.process.pid <= newest else 0  # Unless the numbers wrapped.
+            for pid in (int(name) for name in os.listdir("/proc") if name.isdigit()):  # noqa: PTH208
+                with suppress(OSError):
+                    if pid > oldest and mark in Path(f"/proc/{pid}/environ").read_bytes():
+                        os.kill(pid, 9)

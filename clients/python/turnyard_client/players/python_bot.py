@@ -1,0 +1,88 @@
+"""A Python `Bot` that lives in this process."""
+
+import time
+from queue import SimpleQueue
+
+import trio
+
+from turnyard_client.mind import Inbox, Mind
+from turnyard_client.players.player import Complain, Player
+from turnyard_client.stdio import describe_crash
+from turnyard_protocol.messages import Answer, MatchMessage, Question, Start, Turn
+from turnyard_rules.game import AnyGame
+
+
+class InlineBot(Player):
+    """Thinks inside `tell`: the fastest way, where nothing else needs the event loop."""
+
+    thinks_inline = True
+
+    def __init__(self, mind: Mind, game: AnyGame, complain: Complain) -> None:
+        self._mind, self._game, self._complain = mind, game, complain
+        self._crashed = False
+
+    def tell(self, message: MatchMessage) -> None:
+        try:
+            answer = None if self._crashed else self._mind.handle(message, time.perf_counter())
+        except Exception as error:
+            self._crash(error)
+            answer = self._crash_answer(message) if isinstance(message, Start | Turn) else None
+        if answer is not None:
+            self.listener.answered(answer, trio.current_time())
+
+    def _crash(self, error: Exception) -> None:
+        self._crashed = True
+        self._complain(f"crashed:\n{describe_crash(error)}")
+
+    def _crash_answer(self, question: Question) -> Answer:
+        orders = self._game.idle.orders
+        return Answer(
+            match=question.match,
+            turn=question.turn,
+            orders=orders,
+            fault="crashed",
+            detail="it raised an error",
+        )
+
+
+class ThreadedBot(InlineBot):
+    """Thinks in a thread, so that a connection is served meanwhile."""
+
+    thinks_inline = False
+
+    def __init__(self, mind: Mind, game: AnyGame, complain: Complain) -> None:
+        super().__init__(mind, game, complain)
+        self._inbox: Inbox = SimpleQueue()
+        self._question: Question | None = None
+
+    def tell(self, message: MatchMessage) -> None:
+        self._question = message if isinstance(message, Start | Turn) else None
+        if self._crashed:
+            self._answer_with_crash()
+        else:
+            self._inbox.put((message, time.perf_counter()))
+
+    async def run(self) -> None:
+        """Think until cancelled."""
+        token = trio.lowlevel.current_trio_token()
+
+        def deliver(answer: Answer) -> None:
+            token.run_sync_soon(lambda: self.listener.answered(answer, trio.current_time()))
+
+        try:
+            await trio.to_thread.run_sync(
+                self._mind.think_through,
+                self._inbox,
+                deliver,
+                abandon_on_cancel=True,
+                limiter=trio.CapacityLimiter(1),
+            )
+        except Exception as error:
+            self._crash(error)
+            self._answer_with_crash()
+        finally:
+            self._inbox.put(None)
+
+    def _answer_with_crash(self) -> None:
+        if self._question is not None:
+            self.listener.answered(self._crash_answer(self._question), trio.current_time())

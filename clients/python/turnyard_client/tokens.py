@@ -1,0 +1,68 @@
+"""Keeps the user's tokens in their config folder, a private file for each server and name."""
+
+import hashlib
+import os
+import re
+import secrets
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from platformdirs import user_config_path
+
+from turnyard_protocol.messages import TOKEN_PATTERN, name_key
+from turnyard_rules.errors import BadInput
+from turnyard_rules.text import decode_text
+
+
+def new_token() -> str:
+    return secrets.token_hex(20)
+
+
+def check_token(text: str) -> str:
+    if not re.fullmatch(TOKEN_PATTERN, token := text.strip()):
+        raise BadInput("a token is 16 to 128 letters, digits, - or _; copy it again")
+    return token
+
+
+class TokenFile:
+    def __init__(self, address: str, name: str) -> None:
+        folder = Path(os.environ.get("TURNYARD_CONFIG_DIR") or user_config_path("turnyard"))
+        # Hashed, since neither a name nor an address is safe as a file name.
+        self.path = (
+            folder
+            / "tokens"
+            / hashlib.sha256(f"{address.lower()} {name_key(name)}".encode()).hexdigest()[:32]
+        )
+
+    def read(self) -> str | None:
+        try:
+            return check_token(decode_text(self.path.read_bytes()))
+        except FileNotFoundError:
+            return None
+        except BadInput as error:
+            raise BadInput(f"{self.path}: {error}") from error
+
+    def read_or_create(self) -> str:
+        """Return the token, made and saved first if need be. Of several processes at once, one wins."""
+        if (token := self.read()) is not None:
+            return token
+        draft = self._draft(token := new_token())
+        try:
+            with suppress(FileExistsError):
+                os.link(draft, self.path)
+        except OSError:  # This file system has no links.
+            draft.replace(self.path)
+        draft.unlink(missing_ok=True)
+        return self.read() or token
+
+    def write(self, token: str) -> None:
+        self._draft(token).replace(self.path)
+
+    def _draft(self, token: str) -> Path:
+        self.path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        with tempfile.NamedTemporaryFile("w", dir=self.path.parent, delete=False) as file:
+            file.write(token + "\n")
+            file.flush()
+            os.fsync(file.fileno())
+        return Path(file.name)

@@ -1,0 +1,60 @@
+"""Turns an official replay into a log, and a log back into an official replay."""
+
+import hashlib
+from typing import Any
+
+from turnyard_protocol.messages import tidy_name
+from turnyard_rules.errors import BadInput
+from turnyard_rules.game import AnyGame
+from turnyard_rules.match.creation import MatchPlan
+from turnyard_rules.match.events import DeadlineMissed, Entrant, MatchEnded, OrdersSubmitted, Report
+from turnyard_rules.match.fold import resolve
+from turnyard_rules.match.lines import LineWriter
+from turnyard_rules.match.log import MatchLog
+from turnyard_rules.registry import game_names, load_game
+from turnyard_rules.replays import IMPORT_SEED, ReplayFormat
+from turnyard_rules.turns import Play
+
+
+def replay_game(text: str) -> tuple[AnyGame, ReplayFormat[Any, Any]]:
+    for game in map(load_game, game_names()):
+        if game.replay_format and game.replay_format.recognises(text):
+            return game, game.replay_format
+    raise BadInput(f"this is neither a Turnyard log nor an official replay of {', '.join(game_names())}")
+
+
+def import_replay(text: str) -> list[bytes]:
+    """Return a log's lines. The same replay always gives the same ones."""
+    game, replay_format = replay_game(text)
+    recording = replay_format.read(text)
+    entrants = [Entrant(name=tidy_name(name) or f"seat {seat}") for seat, name in enumerate(recording.names)]
+    match_id = f"{game.name[:30]}-import-{hashlib.sha256(text.strip().encode()).hexdigest()[:12]}"
+    plan = MatchPlan(game, recording.scenario, game.time_control)
+    match = plan.create(entrants, seed=IMPORT_SEED, match_id=match_id, imported=True)
+    writer = LineWriter()
+    lines = [writer.header(match)]
+    for plays in recording.plays:
+        if match.outcome is not None:
+            raise BadInput(f"the replay goes on after turn {match.turn}, where the rules end the match")
+        match, events = resolve(match, [_report(seat, plays[seat]) for seat in match.asked], now_ms=0)
+        if match.outcome and recording.outcome:
+            events[-1] = MatchEnded(at_ms=0, outcome=recording.outcome)
+        lines.append(writer.commit(match, events))
+    if match.outcome is None:
+        raise BadInput(f"the replay stops after turn {match.turn}, where the rules play on")
+    return lines
+
+
+def export_replay(log: MatchLog) -> bytes:
+    if log.game.replay_format is None:
+        raise BadInput(f"{log.game.title} has no official replay format")
+    if log.outcome is None:
+        raise BadInput("the match is not finished, and a replay holds only finished ones")
+    turns = (match.played for match in log.replay() if match.played)
+    return log.game.replay_format.write(turns, log.opening.names, log.outcome)
+
+
+def _report(seat: int, play: Play) -> Report:
+    if play.fault == "timeout":
+        return DeadlineMissed(seat=seat, orders=play.orders if len(play.orders) else None)
+    return OrdersSubmitted(seat=seat, orders=play.orders, fault=play.fault)

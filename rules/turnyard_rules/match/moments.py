@@ -1,0 +1,16 @@
+"""A turn's notable moments: the game's own, and seats going out."""
+
+from turnyard_rules.display import Highlight
+from turnyard_rules.match.fold import Match
+
+
+def highlights_of(match: Match) -> list[Highlight]:
+    if match.played is None:
+        return []
+    game = match.game
+    moments = list(game.highlights(match.played)) if match.turn else []
+    playing = game.in_play(match.state)
+    for seat, receipt in enumerate(match.receipts):
+        if receipt is not None and not playing[seat]:
+            moments.append(Highlight("elimination", seat, f"out ({game.tallies(match.state)[seat].status})"))
+    return moments

@@ -1,0 +1,84 @@
+"""The `turnyard` command. A command's module is imported only when it runs, so that starting is quick."""
+
+import os
+import sys
+from importlib import import_module
+
+from cyclopts import App, CycloptsError, Parameter
+
+_COMMANDS = {
+    "demo": ("demo:demo", "Watch house bots play a match on a real server."),
+    "play": ("play:play", "Play one match between bots on this machine."),
+    "serve": ("serve:serve", "Host matches for bots that connect over TCP."),
+    "connect": ("connect:connect", "Play a bot on a server."),
+    "token": ("connect:token", "Show the token that proves your name on a server."),
+    "teams": ("teams:app", "Issue and revoke the tokens of a closed contest."),
+    "log": ("log:app", "Show, feed, verify, import and export logs."),
+    "map": ("games:write_map", "Generate a map file."),
+    "games": ("games:games", "List the games, or one game's settings and house bots."),
+    "schema": ("games:schema", "Print the JSON Schema of a game's messages."),
+}
+
+
+def build_app(chosen: str | None) -> App:
+    app = App(
+        name="turnyard",
+        help="A server for programming-game contests. Start with `turnyard demo`.",
+        version=_version,
+        version_flags=() if chosen in _COMMANDS else "--version",
+        default_parameter=Parameter(negative=()),
+        result_action="return_none",
+    )
+    for place, (name, (target, summary)) in enumerate(_COMMANDS.items()):
+        if name == chosen:  # Its own docstring says more than the summary.
+            module, _, attribute = target.partition(":")
+            app.command(getattr(import_module(f"{__name__}.{module}"), attribute), name=name)
+        else:
+            app.command(f"{__name__}.{target}", name=name, help=summary, sort_key=place)
+    return app
+
+
+def main(arguments: list[str] | None = None) -> int:
+    """Run a command. A user's mistake is one sentence on standard error and status 2."""
+    # Our arrays are small, and a BLAS thread pool would only slow the start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        build_app(next(iter(arguments), None))(arguments, exit_on_error=False, print_error=False)
+        sys.stdout.flush()
+    except CycloptsError as error:
+        error.verbose = False
+        command = " ".join(["turnyard", *(error.command_chain or ())])
+        return _refuse(f"{' '.join(str(error).split())} See `{command} --help`.")
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # Such as `| head`. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except Exception as error:
+        return _explain(error)
+    return 0
+
+
+def _explain(error: Exception) -> int:
+    from turnyard_rules.errors import BadInput
+
+    while isinstance(error, ExceptionGroup):
+        error = error.exceptions[0]
+    if isinstance(error, BadInput):
+        return _refuse(str(error))
+    if isinstance(error, OSError) and error.strerror:
+        return _refuse(f"{error.filename}: {error.strerror}" if error.filename else error.strerror)
+    raise error
+
+
+def _refuse(sentence: str) -> int:
+    from turnyard_server.cli.text import printable
+
+    print(f"turnyard: {printable(sentence)}", file=sys.stderr)
+    return 2
+
+
+def _version() -> str:
+    from importlib.metadata import version
+
+    return version("turnyard")

@@ -1,0 +1,96 @@
+"""The config file of `serve`. Its keys are the flags' names, and a flag wins over its key."""
+
+import json
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import ConfigDict, Field, StrictBool, StrictInt
+
+from turnyard_protocol.limits import Limits
+from turnyard_protocol.model import ClosedModel
+from turnyard_protocol.time_control import DAY_MS, OnTimeout
+from turnyard_rules.errors import BadInput, blaming, quoted
+from turnyard_server.cli.match_options import read_assignments, suggestion
+from turnyard_server.store.files import read_text, using
+
+DEFAULT_DATA = Path("turnyard-data")
+
+Port = Annotated[StrictInt, Field(ge=0, le=65_535)]
+Milliseconds = Annotated[StrictInt, Field(ge=0, le=DAY_MS)]
+
+
+class Config(ClosedModel):
+    model_config = ConfigDict(strict=False)  # So that a string can be a path.
+
+    data: Path = DEFAULT_DATA
+    host: str = "127.0.0.1"
+    port: Port = 7400
+    http_port: Port | None = None
+    public_host: str | None = None
+    game: str | None = None
+    seats: StrictInt | None = None
+    closed: StrictBool = False
+    tls: StrictBool = False
+    tls_cert: Path | None = None
+    tls_key: Path | None = None
+    lag_cap_ms: Milliseconds = 100
+    grace_ms: Milliseconds = 30_000
+    limits: Limits = Limits()
+
+    map: Path | None = None
+    seed: StrictInt | None = None
+    rematch: Path | None = None
+    set: tuple[str, ...] = ()
+    setup_ms: Milliseconds | None = None
+    turn_ms: Milliseconds | None = None
+    bank_ms: Milliseconds | None = None
+    on_timeout: OnTimeout = "skip"
+    misses_max: StrictInt | None = None
+    no_clock: StrictBool = False
+
+
+def load_config(path: Path | None, flags: dict[str, Any], limit_flags: tuple[str, ...]) -> Config:
+    """Merge the file with the flags that were given."""
+    base = _read(path) if path else Config()
+    given = {name: value for name, value in flags.items() if value is not None and value is not False}
+    given["set"] = (*base.set, *given.get("set", ()))
+    limits = read_assignments(limit_flags, "--limit", Limits.model_fields)
+    with blaming("--limit"):
+        given["limits"] = Limits(**{**dict(base.limits), **limits})
+    with blaming("a flag"):
+        return Config(**{**dict(base), **given})
+
+
+def _read(path: Path) -> Config:
+    with using(path):
+        try:
+            table = _with_plain_keys(tomllib.loads(read_text(path)), list(Config.model_fields))
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            raise BadInput(f"this is not valid TOML: {error}") from error
+        if isinstance(table.get("limits"), dict):
+            table["limits"] = _with_plain_keys(table["limits"], list(Limits.model_fields))
+        if isinstance(table.get("set"), dict):
+            table["set"] = [
+                f"{name}={json.dumps(value, default=str)}" for name, value in table["set"].items()
+            ]
+        config = Config(**table)
+    # A path in the file means the same from whichever folder the server is started.
+    paths = {
+        name: path.parent / value.expanduser()
+        for name, value in config
+        if name in table and isinstance(value, Path)
+    }
+    return config.model_copy(update=paths)
+
+
+def _with_plain_keys(table: dict[str, Any], known: list[str]) -> dict[str, Any]:
+    plain: dict[str, Any] = {}
+    for key, value in table.items():
+        name = key.lower().replace("-", "_")
+        if name not in known:
+            raise BadInput(f"there is no key {quoted(key)}; {suggestion(name, known)}")
+        if name in plain:
+            raise BadInput(f"the key {name} is given twice; keep one")
+        plain[name] = value
+    return plain

@@ -1,0 +1,119 @@
+"""`turnyard demo`: a real server and real connections, in one process."""
+
+import logging
+import tempfile
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+import trio
+from rich.console import Group
+from rich.live import Live
+from rich.text import Text
+
+from turnyard_client.dialling import Endpoint
+from turnyard_client.players.launch import Launch, house_bot_names, launched, parse_bot
+from turnyard_client.remote import Server, play_remote
+from turnyard_client.tasks import open_tasks
+from turnyard_client.tokens import new_token
+from turnyard_rules.game import AnyGame
+from turnyard_rules.match.creation import MatchPlan
+from turnyard_rules.match.fold import Match
+from turnyard_rules.registry import game_names, load_game
+from turnyard_server.cli import terminal
+from turnyard_server.cli.logging_setup import configure_logging
+from turnyard_server.cli.results import DEFAULT_LOG_FOLDER, print_result
+from turnyard_server.cli.running import run
+from turnyard_server.cli.text import say
+from turnyard_server.net.policy import Policy
+from turnyard_server.service import Premises, running_service
+from turnyard_server.store.files import using, write_whole
+
+LINE_UP = ("greedy", "greedy", "greedy", "random")
+TURNS_PER_REPORT = 25
+
+
+def demo(game: str | None = None, /, *, seed: int | None = None) -> None:
+    """Start a server on a free port of this machine, connect four house bots, and show their match.
+
+    Example: `turnyard demo halite3`
+
+    Parameters
+    ----------
+    game
+        The default is the first that `turnyard games` lists.
+    seed
+        Fixes the map and the luck.
+    """
+    rules = load_game(game or game_names()[0])
+    plan = MatchPlan.standard(rules, **rules.demo_settings).with_time(on_timeout="skip")
+    configure_logging(logging.WARNING)
+    with tempfile.TemporaryDirectory() as data:
+        match, sealed = run(
+            partial(_host_one_match, Path(data), Policy({rules.name: plan}, len(LINE_UP), seed))
+        )
+    log = DEFAULT_LOG_FOLDER / f"{match.created.match}.jsonl.zst"
+    with using(log):
+        write_whole(log, [sealed])
+    print_result(match, log, as_json=False)
+    print(f"See any turn with: turnyard log show {log} --turn {match.turn // 2}")
+
+
+async def _host_one_match(data: Path, policy: Policy) -> tuple[Match, bytes]:
+    (plan,) = policy.plans.values()
+    latest: deque[Match] = deque(maxlen=1)
+    async with running_service(Premises(data), policy) as service:
+        print(
+            f"A server is listening on {service.bots}; {len(LINE_UP)} house bots connect over TCP.\n",
+            flush=True,
+        )
+        with _progress() as show:
+            service.host.observers += [show, latest.append]
+            async with open_tasks() as bots:
+                for number, bot in enumerate(LINE_UP, start=1):
+                    bots.start_soon(_join, service.bots, plan.game, bot, number)
+                    while len(service.host.lobby.waiting) < number % len(LINE_UP):
+                        await trio.sleep(0.01)  # In order, so that a seed gives the same match.
+        return latest[0], service.host.logs.read(latest[0].created.match) or b""
+
+
+async def _join(endpoint: Endpoint, game: AnyGame, bot: str, number: int) -> None:
+    offered = house_bot_names(game)
+    bot = bot if bot in offered or not offered else offered[0]
+    launch = Launch(parse_bot(f"house:{bot}", game), say)
+    async with launched(game, [launch], patience_s=0, threaded=True) as (player,):
+        await play_remote(Server(endpoint.dial, f"{bot}-{number}", new_token()), game, player)
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[Match], None]]:
+    """Show the board live where a terminal has room, and otherwise a line now and then."""
+    shown = terminal.console()
+    if not shown.is_terminal:
+        yield _print_progress_line
+        return
+    latest: Match | None = None
+
+    def remember(match: Match) -> None:
+        nonlocal latest
+        latest = match
+
+    def render() -> Group:
+        if (match := latest) is None:
+            return Group()
+        picture, summary = match.game.draw(match.state, None), terminal.standings(match)
+        room = max(0, shown.height - match.seats - 6)
+        return Group(terminal.board(picture[:room]), Text(terminal.headline(match)), summary)
+
+    with Live(console=shown, get_renderable=render, refresh_per_second=8, transient=True):
+        yield remember
+
+
+def _print_progress_line(match: Match) -> None:
+    if match.turn % TURNS_PER_REPORT == 0:
+        army = match.game.tally_labels[0]
+        tallies = zip(match.names, match.game.tallies(match.state), strict=True)
+        seats = "   ".join(f"{name}: score {tally.score}, {army} {tally.army}" for name, tally in tallies)
+        print(f"turn {match.turn:3}   {seats}", flush=True)

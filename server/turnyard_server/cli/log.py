@@ -1,0 +1,188 @@
+"""`turnyard log ...`."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from cyclopts import App
+
+from turnyard_protocol.messages import Finish, Start, Turn, Welcome
+from turnyard_protocol.model import to_json
+from turnyard_rules.errors import BadInput, blaming
+from turnyard_rules.match.chapters import seal
+from turnyard_rules.match.fold import Match
+from turnyard_rules.match.importing import export_replay
+from turnyard_rules.match.log import MatchLog
+from turnyard_server.cli.flags import Flag, JsonFlag
+from turnyard_server.cli.results import DEFAULT_LOG_FOLDER, print_result
+from turnyard_server.cli.text import print_json, printable
+from turnyard_server.store.files import open_log, refuse_overwriting, using, write_whole
+from turnyard_server.store.replays import imported_lines
+
+app = App(name="log", help="Show, feed, verify, import and export logs.")
+
+
+@app.command(sort_key=0)
+def show(
+    file: Path, /, *, turn: int | None = None, seat: int | None = None, as_json: JsonFlag = False
+) -> None:
+    """Show the position after a turn.
+
+    Example: `turnyard log show match.jsonl.zst --turn 120 --seat 1`
+
+    Parameters
+    ----------
+    turn
+        0 is the start. The default is the last.
+    seat
+        Show only what this seat knew, and its receipt.
+    as_json
+        Print one line of JSON in place of the board.
+    """
+    log = open_log(file)
+    with blaming(file):
+        match = log.at(log.turns if turn is None else turn)
+        if seat is not None:
+            log.check_seat(seat)
+            match = _last_seen_by(log, seat, match)
+    if as_json:
+        print_json(_world(match) if seat is None else _seat_view(log, match, seat))
+    else:
+        from turnyard_server.cli.showing import print_position  # Rich is slow to import.
+
+        print_position(match, seat)
+
+
+@app.command(sort_key=1)
+def feed(file: Path, /, *, seat: int, classic: Flag = False, protocol: str | None = None) -> None:
+    """Print all that a seat was sent, to pipe into a bot under a debugger.
+
+    Example: `turnyard log feed match.jsonl.zst --seat 0 | python my_bot.py`
+
+    Parameters
+    ----------
+    seat
+        Counted from 0.
+    classic
+        In the contest's own text protocol.
+    protocol
+        In a variant of it, named as the bot's prefix was, such as classic-duel.
+    """
+    log = open_log(file)
+    with blaming(file):
+        log.check_seat(seat)
+        if classic or protocol:
+            sys.stdout.buffer.writelines(_classic_feed(log, seat, protocol or "classic"))
+        else:
+            sys.stdout.buffer.write(to_json(Welcome(), newline=True))
+            sys.stdout.buffer.writelines(to_json(message, newline=True) for message in log.feed(seat))
+
+
+@app.command(sort_key=2)
+def verify(file: Path, /) -> None:
+    """Check a log's hash chain, every state hash and every snapshot. The status is 0 only if all hold.
+
+    Example: `turnyard log verify match.jsonl.zst`
+    """
+    log = open_log(file)
+    with blaming(file):
+        match = log.verify()
+    ending = "to its end" if match.outcome else "and unfinished"
+    print(printable(f"{file}: sound; {match.game.title}, {max(0, match.turn)} turns {ending}"))
+
+
+@app.command(name="import", sort_key=3)
+def import_(replay: Path, /, *, log: Path | None = None, as_json: JsonFlag = False) -> None:
+    """Turn an official replay into a log, checking every frame against our rules.
+
+    Example: `turnyard log import game.hlt --log game.jsonl.zst`
+
+    Parameters
+    ----------
+    replay
+        Of any of the contests: plain, gzip or zstd.
+    log
+        Where to write the log. The default is a new file in turnyard-logs.
+    as_json
+        Print the result as one line of JSON.
+    """
+    lines = imported_lines(replay)
+    imported = MatchLog(b"".join(lines))
+    log = log or DEFAULT_LOG_FOLDER / f"{imported.created.match}.jsonl.zst"
+    with using(log):
+        refuse_overwriting(replay, log)
+        write_whole(log, lines if log.suffix == ".jsonl" else seal(lines))
+    print_result(imported.at(imported.turns), log, as_json=as_json)
+
+
+@app.command(sort_key=4)
+def export(file: Path, /, *, replay: Path | None = None) -> None:
+    """Write a log in another form.
+
+    Example: `turnyard log export match.jsonl.zst --replay match.hlt`
+
+    Parameters
+    ----------
+    replay
+        The contest's own replay format, for its viewers and scripts.
+    """
+    if replay is None:
+        raise BadInput("say what to write, such as --replay FILE")
+    log = open_log(file)
+    with blaming(file):
+        data = export_replay(log)
+    with using(replay):
+        refuse_overwriting(file, replay)
+        write_whole(replay, [data])
+
+
+def _last_seen_by(log: MatchLog, seat: int, match: Match) -> Match:
+    """Go back to the seat's last view if it was out by then."""
+    if match.receipts[seat] is not None:
+        return match
+    return next(earlier for earlier in log.replay() if seat not in earlier.asked)
+
+
+def _world(match: Match) -> dict[str, Any]:
+    assert match.played is not None
+    return {
+        "game": match.game.name,
+        "turn": match.turn,
+        "names": match.names,
+        "map": match.created.map,
+        "state": dict(match.game.describe(match.state)),
+        "tallies": [tally._asdict() for tally in match.game.tallies(match.state)],
+        "orders": [play.orders for play in match.played.plays],
+        "receipts": match.receipts,
+        "outcome": match.outcome,
+    }
+
+
+def _seat_view(log: MatchLog, match: Match, seat: int) -> dict[str, Any]:
+    assert match.played is not None
+    return {
+        "game": match.game.name,
+        "turn": match.turn,
+        "seat": seat,
+        "briefing": match.game.briefing(log.opening.state, seat),
+        "view": match.view(seat),
+        "orders": match.played.plays[seat].orders,
+        "receipt": match.receipts[seat],
+    }
+
+
+def _classic_feed(log: MatchLog, seat: int, name: str) -> Iterator[bytes]:
+    if (protocol := log.game.classic.get(name)) is None:
+        raise BadInput(
+            f"{log.game.title} has no protocol {name}; it has {', '.join(log.game.classic) or 'none'}"
+        )
+    briefing = None
+    for message in log.feed(seat):
+        if isinstance(message, Start):
+            briefing = message.briefing
+            yield protocol.greeting(briefing, message.time_control)
+        elif isinstance(message, Turn):
+            yield protocol.prompt(briefing, message.view, message.turn)
+        elif isinstance(message, Finish):
+            yield protocol.farewell(briefing, message.view)

@@ -1,0 +1,32 @@
+"""Tells a bot's author what the receipts say, without flooding the terminal."""
+
+from turnyard_client.players.player import Complain
+from turnyard_protocol.messages import Receipt
+
+REMARKS_MAX = 3
+
+
+class ReceiptReader:
+    def __init__(self, complain: Complain) -> None:
+        self._complain = complain
+        self._remarks = 0
+
+    def read(self, receipt: Receipt | None) -> None:
+        if receipt is None:
+            return
+        when = f"turn {receipt.turn}" if receipt.turn else "set-up"
+        if receipt.verdict == "timeout":
+            self._complain(f"{when}: timed out after {receipt.charged_ms} ms and is out")
+        elif receipt.verdict == "missed":
+            self._remark(f"{when}: missed the deadline of {receipt.charged_ms} ms")
+        elif receipt.rejected:
+            first, others = receipt.rejected[0], len(receipt.rejected) - 1
+            more = f" (and {others} more)" if others else ""
+            self._remark(f"{when}: order {first.index} was rejected: {first.reason}{more}")
+
+    def _remark(self, text: str) -> None:
+        self._remarks += 1
+        if self._remarks <= REMARKS_MAX:
+            self._complain(text)
+        elif self._remarks == REMARKS_MAX + 1:
+            self._complain("further misses and rejected orders are only in the log")

@@ -1,0 +1,36 @@
+"""Runs a command's async part so that a signal unwinds it cleanly."""
+
+import signal
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+import trio
+
+from turnyard_client.tasks import open_tasks
+
+Value = TypeVar("Value")
+
+_STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+
+
+def run(work: Callable[[], Awaitable[Value]]) -> Value:
+    """Return the work's value, or raise `KeyboardInterrupt` once a signal has cancelled it."""
+    values: list[Value] = []
+
+    async def work_and_stop(scope: trio.CancelScope) -> None:
+        values.append(await work())
+        scope.cancel()
+
+    async def supervise() -> None:
+        # Under nohup, a hang-up is to be ignored.
+        heeded = [n for n in _STOP_SIGNALS if n.name != "SIGHUP" or signal.getsignal(n) is not signal.SIG_IGN]
+        with trio.open_signal_receiver(*heeded) as signals:
+            async with open_tasks() as nursery:
+                nursery.start_soon(work_and_stop, nursery.cancel_scope)
+                await anext(signals)
+                nursery.cancel_scope.cancel()
+
+    trio.run(supervise)
+    if not values:
+        raise KeyboardInterrupt
+    return values[0]

@@ -1,0 +1,139 @@
+"""`turnyard serve`."""
+
+from contextlib import suppress
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+
+import structlog
+import trio
+from cyclopts import Parameter
+
+from turnyard_rules.errors import BadInput
+from turnyard_rules.match.events import Entrant
+from turnyard_rules.registry import game_names, load_game
+from turnyard_server.cli.config import Config, load_config
+from turnyard_server.cli.flags import Flag, Repeatable
+from turnyard_server.cli.logging_setup import configure_logging
+from turnyard_server.cli.match_options import NO_OPTIONS, MatchOptions
+from turnyard_server.cli.running import run
+from turnyard_server.net.certificates import Certificate
+from turnyard_server.net.policy import Policy
+from turnyard_server.service import Premises, Service, running_service
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class ServerFlags:
+    data: Path | None = None
+    """The folder for logs and accounts (turnyard-data). Unfinished matches in it are resumed."""
+    host: str | None = None
+    """The address to listen on (127.0.0.1). 0.0.0.0 lets other machines in."""
+    port: int | None = None
+    """The port for bots (7400). 0 is any free one."""
+    http_port: int | None = None
+    """The port for the site (7401, or any free one)."""
+    public_host: str | None = None
+    """The name under which others reach this machine, for the join line."""
+    game: str | None = None
+    """Host only this game."""
+    seats: int | None = None
+    """Start a match whenever this many teams wait (2, or what the map is for)."""
+    closed: Flag = False
+    """Admit only teams with a token from `turnyard teams`."""
+    tls: Flag = False
+    """Use TLS with a certificate of the server's own, whose fingerprint is in the join line."""
+    tls_cert: Path | None = None
+    """Use TLS with this PEM certificate chain."""
+    tls_key: Path | None = None
+    """Its key, if that is in another file."""
+    lag_cap_ms: int | None = None
+    """The most network delay that is refunded in a turn (100)."""
+    grace_ms: int | None = None
+    """How long a resumed match waits for its bots (30000)."""
+
+
+_NO_FLAGS = ServerFlags()
+
+
+def serve(
+    *,
+    config: Path | None = None,
+    flags: ServerFlags = _NO_FLAGS,
+    limit: Repeatable = (),
+    options: MatchOptions = NO_OPTIONS,
+) -> None:
+    """Host matches for bots that connect over TCP, until Ctrl-C.
+
+    Example: `turnyard serve --game ants --seats 4 --host 0.0.0.0`
+
+    Parameters
+    ----------
+    config
+        A TOML file whose keys are these flags' names. A flag wins over its key.
+    limit
+        A limit as NAME=VALUE, such as connections=200; repeatable.
+    """
+    settings = load_config(config, {**asdict(flags), **asdict(options)}, limit)
+    premises, policy = _premises(settings), _policy(settings)
+    configure_logging()
+
+    async def host() -> None:
+        async with running_service(premises, policy) as service:
+            print(_announcement(service, premises), flush=True)
+            await trio.sleep_forever()
+
+    with suppress(KeyboardInterrupt):
+        run(host)
+    structlog.get_logger().info("stopped; unfinished matches resume at the next start")
+
+
+def _premises(config: Config) -> Premises:
+    if config.tls_key and not config.tls_cert:
+        raise BadInput("--tls-key needs --tls-cert")
+    certificate = Certificate(config.tls_cert, config.tls_key or config.tls_cert) if config.tls_cert else None
+    return Premises(
+        config.data, config.host, config.port, config.http_port, config.public_host, config.tls, certificate
+    )
+
+
+def _policy(config: Config) -> Policy:
+    options = MatchOptions(**{field.name: getattr(config, field.name) for field in fields(MatchOptions)})
+    if config.game is None and (options.map or options.rematch or options.set):
+        raise BadInput("--map, --rematch and --set belong to one game; name it with --game")
+    names = game_names() if config.game is None else [config.game]
+    plans = {name: options.plan(load_game(name), config.seats) for name in names}
+    fixed_map = plans[names[0]].scenario.map
+    seats = config.seats or (fixed_map.seats if fixed_map else 2)
+    for plan in plans.values():  # Settings that allow no match should fail now, not when bots have come.
+        plan.create([Entrant(name="trial")] * seats, seed=0)
+    return Policy(
+        plans,
+        seats,
+        seed=config.seed,
+        closed=config.closed,
+        heartbeats=not config.no_clock,
+        lag_cap_ms=config.lag_cap_ms,
+        grace_ms=config.grace_ms,
+        limits=config.limits,
+    )
+
+
+def _announcement(service: Service, premises: Premises) -> str:
+    policy = service.host.policy
+    lines = [
+        f"Hosting {', '.join(policy.plans)} for {policy.seats} seats. Bots join with",
+        "",
+        f"    {service.join_line()}",
+        "",
+        f"Site: {service.site_url}",
+        f"Logs: {premises.data / 'logs'}",
+    ]
+    if service.local_only:
+        lines.append("Only this machine can reach the server. Add --host 0.0.0.0 to let others in.")
+    elif service.certificate is None:
+        lines.append("Tokens cross the network unencrypted. Add --tls unless you trust it.")
+    if policy.seed is not None:
+        lines.append(
+            "With --seed, the first result reveals all later maps and luck. Leave it out in a contest."
+        )
+    return "\n".join(lines)

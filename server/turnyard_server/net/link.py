@@ -1,0 +1,164 @@
+"""One bot's connection: its reader, its writer, its heartbeat and its limits."""
+
+import secrets
+from collections import deque
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+import trio
+
+from turnyard_client.outbox import STREAM_FAILURES, Outbox
+from turnyard_client.tasks import open_tasks
+from turnyard_protocol.connection import ServerEnd
+from turnyard_protocol.errors import SURVIVABLE, Code, PeerError
+from turnyard_protocol.limits import Limits
+from turnyard_protocol.messages import Answer, BotMessage, Hello, Ping, Pong, ServerMessage, Start, Turn
+from turnyard_server.referee.clock import FairClock
+
+PING_S = 1.0
+SILENCE_S = 4.0
+ROUND_TRIPS_KEPT = 5
+GREETING_MISTAKES_MAX = 5
+BURST_S = 5
+PARTING_S = 2.0  # To get our last words to a peer before hanging up.
+PARTING_BYTES_MAX = 2**20
+
+
+class Link:
+    def __init__(self, stream: trio.abc.Stream, limits: Limits, clock: FairClock) -> None:
+        self.end = ServerEnd(limits.line_bytes, limits.orders_per_turn)
+        self.refusal: PeerError | None = None
+        self._stream, self._limits, self._clock = stream, limits, clock
+        self._outbox = Outbox(stream, limits.outgoing_bytes)
+        self._talking = trio.CancelScope()
+        self._messages = _Allowance(limits.unasked_messages_per_s)
+        self._bytes = _Allowance(limits.unasked_bytes_per_s)
+        self._round_trips_s: deque[float] = deque(maxlen=ROUND_TRIPS_KEPT)
+        self._pings: dict[str, float] = {}
+        self._heard_at, self._read_at = clock.now(), trio.current_time()
+
+    @property
+    def round_trip_s(self) -> float:
+        """The worst of the recent ones: jitter should not cost a turn, and the refund is capped anyway."""
+        return max(self._round_trips_s, default=0.0)
+
+    def send(self, message: ServerMessage) -> None:
+        if self._talking.cancel_called:
+            return
+        if isinstance(message, Start | Turn | Ping):
+            self._messages.grant(1)
+        if not self._outbox.put(self.end.send(message)):
+            self.close(PeerError(Code.TOO_SLOW, "Too much was left unread"))
+
+    def close(self, refusal: PeerError | None = None) -> None:
+        """End the conversation, once what is queued has been sent."""
+        if not self._talking.cancel_called:
+            self.refusal = refusal
+            if refusal is not None:
+                self._outbox.put(self.end.refuse(refusal, fatal=True))
+            self._outbox.close()
+            self._talking.cancel()
+
+    async def serve(self, converse: Callable[["Link"], Awaitable[None]]) -> None:
+        """Hold the conversation until either end is done with it. A `PeerError` becomes our last words."""
+        try:
+            async with open_tasks() as writing:
+                writing.start_soon(self._write)
+                with self._talking, suppress(*STREAM_FAILURES, EOFError):
+                    try:
+                        await converse(self)
+                    except PeerError as error:
+                        self.close(error)
+                self.close()
+                writing.cancel_scope.relative_deadline = PARTING_S
+                writing.start_soon(self._discard_input)
+        finally:
+            await trio.aclose_forcefully(self._stream)
+
+    async def receive_hello(self) -> Hello:
+        async with open_tasks() as waiting:
+            waiting.start_soon(self._limit_greeting)
+            hello = await self._receive(GREETING_MISTAKES_MAX)
+            waiting.cancel_scope.cancel()
+        assert isinstance(hello, Hello)  # The state machine admits nothing else.
+        return hello
+
+    async def receive_answers(self, deliver: Callable[[Answer, float], None]) -> None:
+        while True:
+            message = await self._receive()
+            if isinstance(message, Answer):
+                deliver(message, self._read_at)
+            elif isinstance(message, Pong) and (sent_at := self._pings.pop(message.nonce, None)) is not None:
+                self._round_trips_s.append(self._clock.now() - sent_at)
+
+    async def beat(self) -> None:
+        """Ping until the peer falls silent, and then close."""
+        self._heard_at = self._clock.now()
+        while self._clock.now() - self._heard_at < SILENCE_S:
+            if len(self._pings) >= ROUND_TRIPS_KEPT:
+                del self._pings[next(iter(self._pings))]
+            nonce = secrets.token_hex(4)
+            self._pings[nonce] = self._clock.now()
+            self.send(Ping(nonce=nonce))
+            await trio.sleep(PING_S)
+        self.close(PeerError(Code.TOO_SLOW, f"Nothing was heard for {SILENCE_S:g} s"))
+
+    async def _receive(self, mistakes_max: int | None = None) -> BotMessage:
+        mistakes = 0
+        while True:
+            try:
+                message = self.end.next_message()
+            except PeerError as error:
+                mistakes += 1
+                if error.code not in SURVIVABLE or mistakes == mistakes_max:
+                    raise
+                self._charge(0 if error.code is Code.LATE else len(self.end.last_line))
+                self._outbox.put(self.end.refuse(error))
+                await trio.lowlevel.checkpoint()  # One read may hold thousands of mistakes.
+                continue
+            if message is not None:
+                self._charge(0 if isinstance(message, Answer) else len(self.end.last_line))
+                return message
+            if not (data := await self._stream.receive_some()):
+                raise EOFError
+            self._heard_at, self._read_at = self._clock.now(), trio.current_time()
+            self.end.receive_data(data)
+
+    def _charge(self, size: int) -> None:
+        if not self._messages.spend(1) or not self._bytes.spend(size):
+            raise PeerError(Code.TOO_FAST, "Too many messages that answer nothing")
+
+    async def _limit_greeting(self) -> None:
+        await self._clock.sleep(self._limits.greeting_ms / 1000)
+        self.close(PeerError(Code.TOO_SLOW, f"No hello came within {self._limits.greeting_ms} ms"))
+
+    async def _write(self) -> None:
+        await self._outbox.run()
+        self.close()
+        with suppress(*STREAM_FAILURES):
+            if isinstance(self._stream, trio.abc.HalfCloseableStream):
+                await self._stream.send_eof()
+
+    async def _discard_input(self) -> None:
+        # Closing over unread input resets the connection, which may destroy our last words.
+        discarded = 0
+        with suppress(*STREAM_FAILURES):
+            while discarded < PARTING_BYTES_MAX and (data := await self._stream.receive_some()):
+                discarded += len(data)
+
+
+class _Allowance:
+    """A token bucket."""
+
+    def __init__(self, per_s: int) -> None:
+        self._per_s = per_s
+        self._left, self._counted_at = float(per_s * BURST_S), trio.current_time()
+
+    def grant(self, amount: int) -> None:
+        self._left += amount
+
+    def spend(self, amount: int) -> bool:
+        now = trio.current_time()
+        self._left = min(self._left + (now - self._counted_at) * self._per_s, self._per_s * BURST_S) - amount
+        self._counted_at = now
+        return self._left >= 0

@@ -1,0 +1,169 @@
+"""Takes a connection from its first byte to a seat: counts it, checks its name, and finds its place."""
+
+import sqlite3
+from collections import Counter
+from functools import partial
+
+import structlog
+import trio
+
+from turnyard_client.tasks import open_tasks
+from turnyard_protocol.errors import Code, PeerError
+from turnyard_protocol.messages import Finish, Hello, MatchMessage, Welcome
+from turnyard_rules.errors import BadInput
+from turnyard_rules.match.events import Entrant
+from turnyard_rules.match.log import MatchLog
+from turnyard_rules.registry import game_names, load_game
+from turnyard_server.net.catch_up import missed_messages
+from turnyard_server.net.host import Host
+from turnyard_server.net.link import SILENCE_S, Link
+from turnyard_server.net.remote_seat import RemoteSeat
+from turnyard_server.store.accounts import Accounts
+
+REFUSALS_AT_ONCE_MAX = 64  # Beyond these, a connection is closed without a word.
+
+logger = structlog.get_logger()
+
+
+class Reception:
+    def __init__(self, host: Host, accounts: Accounts) -> None:
+        self._host, self._accounts, self._limits = host, accounts, host.policy.limits
+        self._by_address: Counter[str] = Counter()
+        self._open = self._refusing = 0
+        host.metrics.connections.set_function(lambda: self._open)
+
+    async def serve(self, stream: trio.abc.Stream, address: str) -> None:
+        """Serve one connection to its end. Whatever it does, this does not raise."""
+        link = Link(stream, self._limits, self._host.clock)
+        try:
+            if self._open >= self._limits.connections:
+                await self._turn_away(link, stream, "The server is full; try again later")
+            elif self._by_address[address] >= self._limits.connections_per_address:
+                await self._turn_away(link, stream, "Too many connections come from this address")
+            else:
+                await self._serve_counted(link, address)
+        except Exception:
+            logger.exception("connection stopped by a fault in the server", address=address)
+        if link.refusal is not None:
+            self._host.metrics.refusals.labels(link.refusal.code.value).inc()
+            logger.debug("connection refused", address=address, code=link.refusal.code.value)
+
+    async def _serve_counted(self, link: Link, address: str) -> None:
+        self._open += 1
+        self._by_address[address] += 1
+        try:
+            await link.serve(self._converse)
+        finally:
+            self._open -= 1
+            self._by_address[address] -= 1
+            if not self._by_address[address]:
+                del self._by_address[address]
+
+    async def _turn_away(self, link: Link, stream: trio.abc.Stream, why: str) -> None:
+        link.close(PeerError(Code.BUSY, why))
+        if self._refusing >= REFUSALS_AT_ONCE_MAX:
+            await trio.aclose_forcefully(stream)
+            return
+        self._refusing += 1
+        try:
+            await link.serve(self._converse)  # It is closed, so this only sends the refusal.
+        finally:
+            self._refusing -= 1
+
+    async def _converse(self, link: Link) -> None:
+        hello = await link.receive_hello()
+        plans = self._host.policy.plans
+        # A match of a game that is no longer offered may still be resumed.
+        if hello.game not in (game_names() if hello.resume else plans):
+            raise PeerError(Code.UNKNOWN_GAME, f"This server hosts {', '.join(plans)}", "game")
+        link.end.dialect = load_game(hello.game).dialect
+        name, token = await self._admit(hello)
+        beats = hello.heartbeat and self._host.policy.heartbeats
+        link.send(Welcome(token=token, silence_ms=round(SILENCE_S * 1000) if beats else None))
+        async with open_tasks() as nursery:
+            if beats:
+                nursery.start_soon(link.beat)
+            await self._hold_seat(link, hello, Entrant(name=name, session=hello.session))
+
+    async def _admit(self, hello: Hello) -> tuple[str, str | None]:
+        closed, names_max = self._host.policy.closed, self._limits.names
+        admit = partial(self._accounts.admit, hello.name, hello.token, closed=closed, names_max=names_max)
+        try:
+            return await self._host.logs.disk.offload("accounts", admit)
+        except sqlite3.Error as error:
+            logger.error("the accounts cannot be read or written", cause=str(error))
+            raise PeerError(Code.BUSY, "The server cannot check names now; try again later") from error
+
+    async def _hold_seat(self, link: Link, hello: Hello, entrant: Entrant) -> None:
+        seat = self._find_seat(entrant, hello)
+        if seat is None and hello.resume is not None:
+            for message in await self._missed(hello.resume.match, hello, entrant, hello.resume.turn, None):
+                link.send(message)
+            link.close()
+            return
+        if seat is None:
+            seat = self._host.enqueue(entrant, hello.game)
+            logger.info("bot waiting", name=entrant.name, game=hello.game)
+        else:
+            await self._catch_up(link, seat, hello)
+            self._note(seat, "seat rejoined")
+        seat.attach(link)
+        try:
+            await link.receive_answers(seat.deliver)
+        finally:
+            if seat.link is link:
+                seat.detach(link)
+                self._note(seat, "seat dropped")
+                self._host.withdraw(seat)
+
+    def _find_seat(self, entrant: Entrant, hello: Hello) -> RemoteSeat | None:
+        seat = self._host.seat_of(entrant)
+        if hello.resume is not None:
+            room = self._host.rooms.get(hello.resume.match)
+            seat = next((s for s in room.seats if s.entrant.name == entrant.name), None) if room else None
+        if seat is not None and seat.game != hello.game:
+            raise PeerError(Code.UNKNOWN_GAME, f"This seat plays {seat.game}", "game")
+        return seat
+
+    async def _catch_up(self, link: Link, seat: RemoteSeat, hello: Hello) -> None:
+        """Send what came of earlier commits. The seat itself has what came of the last."""
+        if (room := self._host.room_of(seat)) is None:
+            return
+        seen = hello.resume.turn if hello.resume else -1
+        while seen < (committed := room.match.turn):  # The match may move on while the log is read.
+            missed = await self._missed(room.id, hello, seat.entrant, seen, committed)
+            for message in missed:
+                link.send(message)
+            if not missed or isinstance(missed[-1], Finish):
+                return  # It is out, so later commits hold nothing for it but the result.
+            seen = committed
+
+    async def _missed(
+        self, match_id: str, hello: Hello, entrant: Entrant, seen: int, before_commit: int | None
+    ) -> list[MatchMessage]:
+        """Read the log. Without `before_commit`, the match must be over and all the rest is returned."""
+
+        def read() -> list[MatchMessage]:
+            log = MatchLog(self._host.logs.read(match_id) or b"")
+            names = log.opening.names
+            if (
+                entrant.name not in names
+                or log.game.name != hello.game
+                or (before_commit is None and not log.ended)
+            ):
+                raise BadInput("not its match")
+            until = log.turns + 1 if before_commit is None else before_commit
+            return missed_messages(log, names.index(entrant.name), seen, until)
+
+        try:
+            return await self._host.logs.disk.offload("reading", read)
+        except BadInput as error:
+            raise PeerError(
+                Code.UNKNOWN_MATCH, "This name has no seat in such a match", "resume.match"
+            ) from error
+        except OSError as error:
+            raise PeerError(Code.BUSY, "The server cannot read the log now; try again later") from error
+
+    def _note(self, seat: RemoteSeat, event: str) -> None:
+        if (room := self._host.room_of(seat)) and room.match.outcome is None:
+            room.logger.info(event, seat=room.seats.index(seat), name=seat.entrant.name)

@@ -1,0 +1,83 @@
+"""A bot somewhere on the network. Its seat outlasts any one connection."""
+
+import trio
+
+from turnyard_client.players.player import Player
+from turnyard_protocol.errors import Code, PeerError
+from turnyard_protocol.messages import Answer, MatchMessage, Result, Start, Turn
+from turnyard_rules.match.events import Entrant
+from turnyard_rules.turns import Orders
+from turnyard_server.net.link import Link
+from turnyard_server.referee.clock import FairClock
+
+LAST_WORDS_S = 0.2  # For a bridge to report what its bot had written at the deadline.
+
+
+class RemoteSeat(Player):
+    def __init__(self, entrant: Entrant, game: str, clock: FairClock, lag_cap_s: float) -> None:
+        self.entrant, self.game = entrant, game
+        self.link: Link | None = None
+        self.arrived = trio.Event()
+        self.seated = False
+        """Whether a referee listens to it yet."""
+        self._clock, self._lag_cap_s = clock, lag_cap_s
+        self._due: list[MatchMessage] = []  # What the last commit gave it, for a link that comes later.
+        self._told_at = 0.0
+        self._last_words: Answer | None = None
+        self._spoke = trio.Event()
+
+    @property
+    def lag_s(self) -> float:  # type: ignore[override]
+        return min(self.link.round_trip_s, self._lag_cap_s) if self.link else 0.0
+
+    def turn_committed(self) -> None:
+        self._due = []
+
+    def tell(self, message: MatchMessage) -> None:
+        self._due.append(message)
+        self._told_at = self._clock.now()
+        self._send(message)
+
+    def attach(self, link: Link) -> None:
+        """Carry on over this link, which has had everything up to the last commit."""
+        if (old := self.link) is not None:
+            self.detach(old)
+            old.close(PeerError(Code.REPLACED, "Another connection has taken over this seat"))
+        self.link = link
+        self.arrived.set()
+        if self.seated:
+            self.listener.link_changed(True)
+        for message in self._due:
+            self._send(self._with_time_left(message))
+
+    def detach(self, link: Link) -> None:
+        if self.link is link:
+            self.link = None
+            if self.seated:
+                self.listener.link_changed(False)
+
+    def deliver(self, answer: Answer, read_at: float) -> None:
+        self._last_words = answer
+        self._spoke.set()
+        self.listener.answered(answer, read_at)
+
+    async def unfinished_orders(self) -> Orders | None:
+        asked = next(message.turn for message in self._due if isinstance(message, Start | Turn))
+        with trio.move_on_after(LAST_WORDS_S):
+            while self.link and (self._last_words is None or self._last_words.turn != asked):
+                self._spoke = trio.Event()
+                await self._spoke.wait()
+        words = self._last_words
+        return words.orders if words and words.turn == asked and words.fault == "timeout" else None
+
+    def _send(self, message: MatchMessage) -> None:
+        if self.link is not None:
+            self.link.send(message)
+            if isinstance(message, Result):
+                self.link.close()
+
+    def _with_time_left(self, message: MatchMessage) -> MatchMessage:
+        if not isinstance(message, Start | Turn) or message.time_left_ms is None:
+            return message
+        spent_ms = round((self._clock.now() - self._told_at) * 1000)
+        return message.model_copy(update={"time_left_ms": max(1, message.time_left_ms - spent_ms)})

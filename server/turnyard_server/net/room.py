@@ -1,0 +1,61 @@
+"""One hosted match: its referee, its journal and its seats."""
+
+from collections.abc import Callable, Sequence
+
+import structlog
+import trio
+
+from turnyard_rules.match.events import Event
+from turnyard_rules.match.fold import Match
+from turnyard_server.net.metrics import Metrics
+from turnyard_server.net.remote_seat import RemoteSeat
+from turnyard_server.referee.clock import FairClock
+from turnyard_server.referee.referee import Referee
+from turnyard_server.store.journal import Journal
+
+
+class Room:
+    def __init__(
+        self, match: Match, seats: Sequence[RemoteSeat], journal: Journal, clock: FairClock, metrics: Metrics
+    ) -> None:
+        self.id, self.seats, self.journal = match.created.match, seats, journal
+        self.logger = structlog.get_logger().bind(match=self.id)
+        self._clock, self._metrics = clock, metrics
+        self._referee = Referee(match, seats, clock, self._save)
+        for seat in seats:
+            seat.seated = True
+
+    @property
+    def match(self) -> Match:
+        """The match as of its last saved turn."""
+        return self._referee.match
+
+    async def await_seats(self, grace_s: float) -> None:
+        with trio.move_on_after(grace_s):
+            for number in self.match.asked:
+                await self.seats[number].arrived.wait()
+
+    async def play(self, on_turn: Callable[[Match], object]) -> None:
+        def committed(match: Match) -> None:
+            self._note(match)
+            on_turn(match)
+
+        match = await self._referee.run(committed)
+        assert match.outcome is not None
+        self._metrics.finished.labels(match.game.name).inc()
+        self.logger.info("match ended", **match.outcome.model_dump(exclude={"rated_ranks"}))
+
+    async def _save(self, after: Match, events: Sequence[Event]) -> None:
+        started_at = trio.current_time()
+        await self.journal.commit(after, events)
+        self._metrics.saving.observe(trio.current_time() - started_at)
+
+    def _note(self, match: Match) -> None:
+        for number, (seat, receipt) in enumerate(zip(self.seats, match.receipts, strict=True)):
+            seat.turn_committed()
+            if receipt is not None:
+                self._metrics.answers.labels(receipt.verdict).inc()
+                if receipt.verdict not in ("accepted", "malformed"):
+                    self.logger.info(
+                        f"seat {receipt.verdict}", seat=number, name=seat.entrant.name, turn=match.turn
+                    )

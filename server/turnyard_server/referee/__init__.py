@@ -1,0 +1,1 @@
+"""The only turn loop, and its clock."""

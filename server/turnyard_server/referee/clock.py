@@ -1,0 +1,43 @@
+"""A clock that stands still while this process does, so that no bot pays for the server's pauses."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from math import inf
+
+import trio
+
+from turnyard_client.tasks import open_tasks
+
+TICK_S = 0.01
+
+
+class FairClock:
+    """A task ticks steadily. When a tick is overdue, the loop is busy or the process is paused."""
+
+    def __init__(self, tick_s: float = TICK_S) -> None:
+        self.stalled_s = 0.0
+        self._tick_s = tick_s
+        self._overdue_at = inf
+
+    def now(self) -> float:
+        return min(trio.current_time(), self._overdue_at) - self.stalled_s
+
+    async def sleep(self, seconds: float) -> None:
+        until = self.now() + seconds
+        while (left := until - self.now()) > 1e-6:
+            await trio.sleep(left)
+
+    async def run(self) -> None:
+        while True:
+            self._overdue_at = trio.current_time() + 2 * self._tick_s
+            await trio.sleep(self._tick_s)
+            self.stalled_s += max(0.0, trio.current_time() - self._overdue_at)
+
+
+@asynccontextmanager
+async def running_clock() -> AsyncIterator[FairClock]:
+    clock = FairClock()
+    async with open_tasks() as nursery:
+        nursery.start_soon(clock.run)
+        yield clock
+        nursery.cancel_scope.cancel()

@@ -1,0 +1,33 @@
+"""Plays a match between bots on this machine."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import trio
+
+from turnyard_client.players.launch import Launch, launched
+from turnyard_rules.match.events import Event
+from turnyard_rules.match.fold import Match
+from turnyard_server.referee.clock import running_clock
+from turnyard_server.referee.referee import Referee
+from turnyard_server.store.local_log import local_log
+
+HELLO_PATIENCE_S_MIN = 10.0
+
+
+async def play_local(
+    match: Match,
+    launches: Sequence[Launch],
+    log_path: Path,
+    on_turn: Callable[[Match], object] = lambda _: None,
+) -> Match:
+    """Play the match to its end and seal its log. If it is interrupted, the turns so far are kept."""
+    patience_s = max(HELLO_PATIENCE_S_MIN, match.created.time_control.setup_ms / 1000)
+    with local_log(log_path, match) as append:
+
+        async def save(after: Match, events: Sequence[Event]) -> None:
+            append(after, events)
+            await trio.lowlevel.checkpoint_if_cancelled()
+
+        async with running_clock() as clock, launched(match.game, launches, patience_s=patience_s) as players:
+            return await Referee(match, players, clock, save).run(on_turn)

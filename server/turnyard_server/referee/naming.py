@@ -1,0 +1,23 @@
+"""Gives each new match its id and its secrets."""
+
+import secrets
+import time
+from collections.abc import Sequence
+
+from turnyard_rules.match.creation import MatchPlan
+from turnyard_rules.match.events import Entrant
+from turnyard_rules.match.fold import Match
+from turnyard_server.referee.referee import unix_ms
+
+
+def new_match(plan: MatchPlan, entrants: Sequence[Entrant], seed: int | str | None = None) -> Match:
+    """Create a match whose id sorts by time. Without a seed it gets one that no bot can guess."""
+    now_ms = unix_ms()
+    stamp = time.strftime("%Y%m%d-%H%M%S", time.gmtime(now_ms / 1000))
+    return plan.create(
+        entrants,
+        seed=secrets.randbits(128) if seed is None else seed,
+        match_id=f"{plan.game.name[:30]}-{stamp}-{secrets.token_hex(4)}",
+        salt=secrets.token_hex(16),
+        now_ms=now_ms,
+    )

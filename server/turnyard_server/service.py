@@ -1,0 +1,104 @@
+"""Puts a whole server together: the data folder, the port for bots and the site."""
+
+import socket
+from collections.abc import AsyncIterator
+from contextlib import ExitStack, asynccontextmanager, closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from turnyard_client.dialling import Endpoint
+from turnyard_client.tasks import open_tasks
+from turnyard_server.net.certificates import Certificate, own_certificate
+from turnyard_server.net.host import Host
+from turnyard_server.net.listening import (
+    PortInUse,
+    accept_bots,
+    allow_many_connections,
+    is_private_to_this_machine,
+    open_port,
+    port_of,
+)
+from turnyard_server.net.policy import Policy
+from turnyard_server.net.reception import Reception
+from turnyard_server.referee.clock import FairClock
+from turnyard_server.store.accounts import Accounts
+from turnyard_server.store.disk import Disk
+from turnyard_server.store.files import using
+from turnyard_server.store.lock import locked
+from turnyard_server.store.log_folder import LogFolder
+from turnyard_server.web.serving import serve_site
+from turnyard_server.web.site import hosted_site
+
+USUAL_HTTP_PORT = 7401
+
+
+@dataclass(frozen=True)
+class Premises:
+    """Where a server lives. Port 0 is any free one."""
+
+    data: Path
+    host: str = "127.0.0.1"
+    port: int = 0
+    http_port: int | None = 0
+    """None for the usual one if that is free."""
+    public_host: str | None = None
+    tls: bool = False
+    certificate: Certificate | None = None
+
+
+@dataclass(frozen=True)
+class Service:
+    host: Host
+    bots: Endpoint
+    site_url: str
+    certificate: Certificate | None
+    local_only: bool
+
+    def join_line(self) -> str:
+        plans = self.host.policy.plans
+        game = next(iter(plans)) if len(plans) == 1 else "GAME"
+        line = f"turnyard connect {self.bots} BOT --name NAME --game {game}"
+        if self.certificate is not None:
+            line += (
+                f" --fingerprint {self.certificate.fingerprint}" if self.certificate.fingerprint else " --tls"
+            )
+        return line + (" --token TOKEN" if self.host.policy.closed else "")
+
+
+@asynccontextmanager
+async def running_service(premises: Premises, policy: Policy) -> AsyncIterator[Service]:
+    """Yield a server that has resumed its matches and accepts bots. Leaving stops it at once, safely."""
+    allow_many_connections()
+    with ExitStack() as held:
+        with using(premises.data):
+            premises.data.mkdir(parents=True, exist_ok=True)
+        held.enter_context(locked(premises.data))
+        accounts = Accounts(premises.data)
+        held.enter_context(closing(accounts.database))
+        certificate = premises.certificate or (own_certificate(premises.data) if premises.tls else None)
+        tls = certificate.context() if certificate else None
+
+        bot_ports = await open_port(premises.host, premises.port, "--port")
+        for listener in bot_ports:
+            held.enter_context(listener.socket)
+        try:
+            wanted = USUAL_HTTP_PORT if premises.http_port is None else premises.http_port
+            http_ports = await open_port(premises.host, wanted, "--http-port")
+        except PortInUse:
+            if premises.http_port is not None:
+                raise
+            http_ports = await open_port(premises.host, 0, "--http-port")
+
+        name = premises.public_host or (
+            socket.gethostname() if premises.host in ("0.0.0.0", "::") else premises.host
+        )
+        host = Host(policy, LogFolder(Disk(), premises.data), FairClock())
+        site_url = f"{'https' if tls else 'http'}://{Endpoint(name, port_of(http_ports))}"
+        local_only = is_private_to_this_machine(bot_ports)
+        service = Service(host, Endpoint(name, port_of(bot_ports)), site_url, certificate, local_only)
+        async with open_tasks() as nursery:
+            await nursery.start(host.run)
+            nursery.start_soon(accept_bots, bot_ports, tls, Reception(host, accounts).serve)
+            nursery.start_soon(serve_site, hosted_site(host), http_ports, certificate)
+            yield service
+            nursery.cancel_scope.cancel()

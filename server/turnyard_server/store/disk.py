@@ -1,0 +1,69 @@
+"""The few things that the server asks of a disk. The simulation supplies one that forgets and fails."""
+
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Literal, TypeAlias, TypeVar
+
+import trio
+
+Value = TypeVar("Value")
+Lane: TypeAlias = Literal["sync", "bulk", "accounts", "reading"]
+
+# No turn's sync queues behind a map being made or a log being sealed, and neither behind strangers.
+_THREADS: dict[Lane, int] = {"sync": 32, "bulk": 1, "accounts": 1, "reading": 1}
+
+
+class Disk:
+    """Every method blocks, so call them through `offload`. Nothing lasts until it is synced."""
+
+    def __init__(self) -> None:
+        self._lanes = {lane: trio.CapacityLimiter(threads) for lane, threads in _THREADS.items()}
+
+    async def offload(self, lane: Lane, work: Callable[[], Value]) -> Value:
+        return await trio.to_thread.run_sync(work, limiter=self._lanes[lane])
+
+    def write(self, path: Path, offset: int, data: bytes) -> None:
+        """Make the file end with `data` at `offset`, creating it if need be, and sync it."""
+        flags = os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0)
+        with os.fdopen(os.open(path, flags, 0o644), "wb") as file:
+            size = file.seek(0, os.SEEK_END)
+            file.seek(offset)
+            file.write(data)
+            file.flush()
+            if size > offset + len(data):  # Only now, so that rewriting a line never loses it.
+                file.truncate()
+            _sync(file.fileno())
+
+    def sync_folder(self, folder: Path) -> None:
+        if sys.platform != "win32":  # Windows journals names itself, and cannot open a folder.
+            descriptor = os.open(folder, os.O_RDONLY)
+            try:
+                _sync(descriptor)
+            finally:
+                os.close(descriptor)
+
+    def make_folder(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+
+    def names(self, folder: Path) -> list[str]:
+        return sorted(path.name for path in folder.iterdir())
+
+    def read(self, path: Path) -> bytes:
+        return path.read_bytes()
+
+    def move(self, path: Path, target: Path) -> None:
+        path.replace(target)
+
+    def remove(self, path: Path) -> None:
+        path.unlink(missing_ok=True)
+
+
+def _sync(descriptor: int) -> None:
+    if sys.platform == "darwin":  # There, fsync stops at the drive's cache.
+        import fcntl
+
+        fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+    else:
+        os.fsync(descriptor)

@@ -1,0 +1,70 @@
+"""The log of a hosted match. A turn is on disk before `commit` returns."""
+
+import io
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import structlog
+import trio
+
+from turnyard_rules.match.chapters import seal
+from turnyard_rules.match.events import Event
+from turnyard_rules.match.fold import Match
+from turnyard_rules.match.lines import LineWriter
+from turnyard_server.store.disk import Disk
+
+PLAIN, SEALED, DRAFT = ".jsonl", ".jsonl.zst", ".tmp"
+RETRY_S = 2.0
+
+logger = structlog.get_logger()
+
+
+class Journal:
+    def __init__(self, disk: Disk, folder: Path, match_id: str, size: int = 0, chain: bytes = b"") -> None:
+        self.paused = False
+        """Whether the match is waiting for a full or failing disk."""
+        self._disk, self._folder, self._id = disk, folder, match_id
+        self._path = folder / (match_id + PLAIN)
+        self._size, self._writer = size, LineWriter(chain)
+
+    async def create(self, match: Match) -> None:
+        await self._append(self._writer.header(match))
+        await self._insist(lambda: self._disk.sync_folder(self._folder))
+
+    async def commit(self, after: Match, events: Sequence[Event]) -> None:
+        await self._append(self._writer.commit(after, events))
+        if after.outcome is not None:
+            await self._disk.offload("bulk", self.seal)
+
+    def seal(self) -> None:
+        """Replace the finished log by its compressed form. At every instant one of the two is whole."""
+        disk, draft = self._disk, self._folder / (self._id + DRAFT)
+        try:
+            disk.write(draft, 0, b"".join(seal(io.BytesIO(disk.read(self._path)))))
+            disk.move(draft, self._folder / (self._id + SEALED))
+            disk.sync_folder(self._folder)
+            disk.remove(self._path)
+            disk.sync_folder(self._folder)
+        except OSError as error:
+            logger.error("log left unsealed until the next start", match=self._id, cause=error.strerror)
+
+    async def _append(self, line: bytes) -> None:
+        # After a failed sync nobody knows what reached the disk, so a retry writes the whole line again.
+        await self._insist(lambda: self._disk.write(self._path, self._size, line))
+        self._size += len(line)
+
+    async def _insist(self, work: Callable[[], None]) -> None:
+        while True:
+            try:
+                await self._disk.offload("sync", work)
+                break
+            except OSError as error:
+                if not self.paused:
+                    logger.error(
+                        "match paused until its log can be saved", match=self._id, cause=error.strerror
+                    )
+                self.paused = True
+                await trio.sleep(RETRY_S)
+        if self.paused:
+            logger.info("match goes on", match=self._id)
+            self.paused = False
