@@ -27,6 +27,7 @@ class Halite3(Game[Settings, Map, State, Chance, Briefing, View, Board]):
     name = "halite3"
     title = "Halite III"
     tally_labels = ("ships", "deposited")
+    demo_settings = MappingProxyType({"map_width": 32, "max_turns": 200})
 
     settings_model = Settings
     map_model = Map

@@ -11,8 +11,9 @@ from turnyard_rules.halite3.maps import Map, cleared_map
 from turnyard_rules.halite3.settings import Settings
 from turnyard_rules.tiling import Tiling, tile_counts
 
+CONTEST_SEATS = (2, 4)
 CONTEST_SIDES = (32, 40, 48, 56, 64)
-CELLS_PER_SEAT_MIN = 256  # What the contest's most crowded maps gave.
+_CONTEST_TILE_MIN = 16  # The side of a seat's share on the contest's most crowded maps.
 _FRACTION_BITS = 20
 
 Field: TypeAlias = NDArray[np.float64]
@@ -21,7 +22,9 @@ Field: TypeAlias = NDArray[np.float64]
 def generate_map(settings: Settings, seats: int, dice: Dice) -> Map:
     tiling = _layout(seats, *_size(settings, seats, dice.fork("size")))
     noise = _power(dice.uniforms(tiling.tile_height, tiling.tile_width), settings.factor_exp_1)
-    relief = _layered(noise, settings.persistence, tiling.slide)
+    # The narrow tiles of other seat counts still get features as broad as the contest's.
+    scale = min(noise.shape) if seats in CONTEST_SEATS else max(min(noise.shape), _CONTEST_TILE_MIN)
+    relief = _layered(noise, scale, settings.persistence, tiling.slide)
     richest = dice.between(settings.min_cell_production, settings.max_cell_production)
     tile = np.rint(richest * _power(relief / relief.max(), settings.factor_exp_2))
     return cleared_map(tiling.images(*_shipyard(tiling, seats)), tiling.spread(tile))
@@ -33,7 +36,7 @@ def _size(settings: Settings, seats: int, dice: Dice) -> tuple[int, int]:
         width, height = settings.default_map_width, settings.default_map_height
     if side := width or height:
         return width or side, height or side
-    side = dice.choice([side for side in CONTEST_SIDES if side * side >= seats * CELLS_PER_SEAT_MIN])
+    side = dice.choice([side for side in CONTEST_SIDES if side * side >= seats * _CONTEST_TILE_MIN**2])
     across, down = tile_counts(seats)
     width = side + -side % across
     return width, side + -side % down if down > 1 else width
@@ -55,16 +58,16 @@ def _layout(seats: int, width: int, height: int) -> Tiling:
 def _shipyard(tiling: Tiling, seats: int) -> tuple[int, int]:
     """Return its place in the tile: the middle, or where the contest's bots expect it."""
     width, height = tiling.tile_width, tiling.tile_height
-    if seats not in (2, 4) or not (16 <= width <= 40 and 16 <= height <= 40):
+    if seats not in CONTEST_SEATS or not (16 <= width <= 40 and 16 <= height <= 40):
         return width // 2, height // 2
     inward_x, inward_y = (8 + (side - 16) * 5 // 6 for side in (width, height))
     return inward_x, inward_y if seats == 4 else height // 2
 
 
-def _layered(noise: Field, persistence: float, slide: int) -> Field:
-    """Add up ever finer and fainter smoothings of the noise, and last the noise itself."""
+def _layered(noise: Field, scale: int, persistence: float, slide: int) -> Field:
+    """Add up ever finer and fainter smoothings, from half the scale down, and the noise itself."""
     relief, weight = np.zeros_like(noise), 1.0
-    for octave in reversed(range(min(noise.shape).bit_length() - 1)):
+    for octave in reversed(range(scale.bit_length() - 1)):
         relief += weight * _smoothed(noise, 2**octave, slide)
         weight *= persistence
     return relief + weight * noise

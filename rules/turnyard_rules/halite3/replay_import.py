@@ -34,10 +34,36 @@ _IDLE = Play(np.empty((0, 2), dtype=np.int64))
 _GONE = Play(_IDLE.orders, "crashed")  # The file does not say why a seat was ejected.
 
 
+class _Dealing:
+    """How a frame's events dealt ids."""
+
+    def __init__(self, events: list[Event]) -> None:
+        constructions = [event for event in events if event.type == "construct"]
+        spawns = sorted((event for event in events if event.type == "spawn"), key=lambda event: event.id)
+        self.eventful = bool(events)
+        self.builders = np.array([event.id for event in constructions], dtype=np.int64)
+        self._construct_order, self._spawn_order = map(self._unusual_order, (constructions, spawns))
+        self._lone_wreck = any(event.type == "shipwreck" and len(event.ships) == 1 for event in events)
+
+    def chance(self) -> Chance | None:
+        if not (self._construct_order or self._spawn_order or self._lone_wreck):
+            return None
+        return Chance(
+            construct_order=self._construct_order,
+            spawn_order=self._spawn_order,
+            lost_spawns_take_ids=not self._lone_wreck,
+        )
+
+    @staticmethod
+    def _unusual_order(events: list[Event]) -> tuple[int, ...]:
+        seats = [event.owner_id for event in events]
+        return () if seats == sorted(seats, reverse=True) else tuple(dict.fromkeys(seats))
+
+
 class _Facts(NamedTuple):
     """A frame in a compact form."""
 
-    events: list[Event]
+    dealing: _Dealing
     orders: dict[int, Orders]
     ships: Numbers
     """As in a view, at the start of the turn."""
@@ -47,12 +73,12 @@ class _Facts(NamedTuple):
 
 
 def read_scenario(text: str) -> Scenario[Chance]:
-    return _scenario(*_parse(text, lambda frame: FrameEvents.model_validate(frame).events))
+    return _scenario(*_parse(text, lambda frame: _Dealing(FrameEvents.model_validate(frame).events)))
 
 
 def read_recording(text: str) -> Recording[Chance]:
     header, frames = _parse(text, lambda frame: _facts(Frame.model_validate(frame)))
-    scenario = _scenario(header, [frame.events for frame in frames])
+    scenario = _scenario(header, [frame.dealing for frame in frames])
     is_final = _is_from_final_engine(header, scenario.chance)
     plays = [_set_up_plays(header, scenario.settings, frames[1])]
     state = set_up(opening(scenario.settings, scenario.map), [play.fault for play in plays[0]])
@@ -89,16 +115,16 @@ def _parse(text: str, keep: Callable[[Any], Kept]) -> tuple[Header, list[Kept]]:
 def _facts(frame: Frame) -> _Facts:
     ships = sorted(
         (ship_id, seat, ship.x, ship.y, ship.energy, ship.is_inspired)
-        for seat, fleet in frame.entities.items()
-        for ship_id, ship in fleet.items()
+        for seat, fleet in frame.entities
+        for ship_id, ship in fleet
     )
     return _Facts(
-        events=frame.events,
-        orders={seat: _table(list(map(_order, moves)), 2) for seat, moves in frame.moves.items()},
+        dealing=_Dealing(frame.events),
+        orders={seat: _table(list(map(_order, moves)), 2) for seat, moves in frame.moves},
         ships=_table(ships, 6),
         cells=_table([(cell.x, cell.y, cell.production) for cell in frame.cells], 3),
-        banks=frame.energy,
-        deposited=frame.deposited,
+        banks=dict(frame.energy),
+        deposited=dict(frame.deposited),
     )
 
 
@@ -112,11 +138,12 @@ def _table(rows: Sequence[tuple[int, ...]], columns: int) -> Numbers:
     return np.array(rows, dtype=np.int64).reshape(-1, columns)
 
 
-def _scenario(header: Header, events: list[list[Event]]) -> Scenario[Chance]:
+def _scenario(header: Header, dealings: list[_Dealing]) -> Scenario[Chance]:
     game_map, settings = _map(header), _settings(header)
-    if events[0]:
+    if dealings[0].eventful:
         raise BadInput("this game was resumed from a snapshot, and only games from the start can be read")
-    chance = [_chance(turn_events, game_map.seats) for turn_events in events]
+    with blaming("events"):
+        chance = [dealing.chance() for dealing in dealings]
     while chance and chance[-1] is None:
         chance.pop()
     return Scenario(settings, game_map, chance)
@@ -156,25 +183,6 @@ def _settings(header: Header) -> Settings:
     return settings
 
 
-def _chance(events: list[Event], seats: int) -> Chance | None:
-    """Return how the turn dealt its ids, unless it was in the usual way."""
-    builders = [event.owner_id for event in events if event.type == "construct"]
-    buyers = [event.owner_id for event in sorted(events, key=lambda event: event.id) if event.type == "spawn"]
-    if any(seat >= seats for seat in builders + buyers):
-        raise BadInput("an event names a seat that is not among the players")
-    construct_order, spawn_order = _unless_descending(builders), _unless_descending(buyers)
-    lone_wreck = any(event.type == "shipwreck" and len(event.ships) == 1 for event in events)
-    if not (construct_order or spawn_order or lone_wreck):
-        return None
-    return Chance(
-        construct_order=construct_order, spawn_order=spawn_order, lost_spawns_take_ids=not lone_wreck
-    )
-
-
-def _unless_descending(seats: list[int]) -> tuple[int, ...]:
-    return () if seats == sorted(seats, reverse=True) else tuple(dict.fromkeys(seats))
-
-
 def _is_from_final_engine(header: Header, chance: Sequence[Chance | None]) -> bool:
     version = tuple(map(int, re.findall(r"[0-9]+", header.ENGINE_VERSION[:40])))
     return version >= FINAL_ENGINE and all(dealt.lost_spawns_take_ids for dealt in chance if dealt)
@@ -209,8 +217,7 @@ def _difference(turn: Turn, frame: _Facts, ships_after: Numbers, is_final: bool)
     columns = 6 if is_final else 5
     agreed = {
         "who is ejected": set(frame.orders) == set(np.flatnonzero(after.status != Status.EJECTED).tolist()),
-        "the dropoffs built": [event.id for event in frame.events if event.type == "construct"]
-        == [ship.id for ship in turn.built],
+        "the dropoffs built": frame.dealing.builders.tolist() == [ship.id for ship in turn.built],
         "the ships": np.array_equal(ships_after[:, :columns], after.view.ships[:, :columns]),
         "the halite on the map": np.array_equal(halite, after.grid),
         "the banks": frame.banks == dict(enumerate(turn.banks)),

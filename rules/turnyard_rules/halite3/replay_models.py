@@ -1,8 +1,8 @@
 """The parts of a replay file that an import reads."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeAlias, TypeVar
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from turnyard_protocol.limits import ORDER_NUMBER_MAX, ORDERS_MAX
 from turnyard_protocol.model import Model
@@ -12,11 +12,25 @@ from turnyard_rules.halite3.maps import START_HALITE_MAX
 FILE_VERSION = 3
 FAILED_NAME = "(failed to initialize)"
 FINAL_ENGINE = (1, 2, 2)
+_SEATS_LISTED_MAX = 32  # More than the official engine plays, so that such a game is refused by name.
 
 Amount = Annotated[int, Field(ge=0, le=INTEGER_MAX)]
 Id = Annotated[int, Field(ge=0, le=ORDER_NUMBER_MAX)]
 Coordinate = Annotated[int, Field(ge=0, lt=SIDE_MAX)]
 Key = Annotated[int, Field(ge=0, le=ORDER_NUMBER_MAX, strict=False)]  # JSON keys are strings.
+Item = TypeVar("Item")
+
+
+def _pairs(members: object) -> list[tuple[str, object]]:
+    if not isinstance(members, dict):
+        raise ValueError("Input should be an object")
+    return list(members.items())
+
+
+# Objects are checked as lists of pairs, because only a list stops at its first error.
+Many: TypeAlias = Annotated[list[Item], Field(max_length=ORDERS_MAX, fail_fast=True)]
+Keyed: TypeAlias = Annotated[Many[tuple[Key, Item]], BeforeValidator(_pairs)]
+BySeat: TypeAlias = Annotated[Keyed[Item], Field(max_length=_SEATS_LISTED_MAX)]
 
 
 class Location(Model):
@@ -38,7 +52,7 @@ class StartCell(Model):
 class ProductionMap(Model):
     width: Annotated[int, Field(ge=1, le=SIDE_MAX)]
     height: Annotated[int, Field(ge=1, le=SIDE_MAX)]
-    grid: Annotated[list[Annotated[list[StartCell], Field(fail_fast=True)]], Field(fail_fast=True)]
+    grid: Many[Many[StartCell]]
 
 
 class PlayerResult(Model):
@@ -48,7 +62,7 @@ class PlayerResult(Model):
 
 
 class GameStatistics(Model):
-    player_statistics: Annotated[list[PlayerResult], Field(fail_fast=True)] = Field(default_factory=list)
+    player_statistics: Many[PlayerResult] = Field(default_factory=list)
 
 
 class Header(Model):
@@ -58,16 +72,16 @@ class Header(Model):
     ENGINE_VERSION: str = ""
     GAME_CONSTANTS: dict[str, Any]
     map_generator_seed: Annotated[int, Field(ge=0, lt=2**32)]
-    players: Annotated[list[Player], Field(fail_fast=True)]
+    players: Many[Player]
     production_map: ProductionMap
     game_statistics: GameStatistics | None = None
 
 
 class Event(Model):
     type: str
-    owner_id: Id = 0
+    owner_id: Annotated[int, Field(ge=0, lt=_SEATS_LISTED_MAX)] = 0
     id: Id = 0
-    ships: Annotated[list[Id], Field(fail_fast=True)] = Field(default_factory=list)
+    ships: Many[Id] = Field(default_factory=list)
 
 
 class Entity(Location):
@@ -88,13 +102,13 @@ class TouchedCell(Location):
 class FrameEvents(Model):
     """As much of a frame as a rematch needs."""
 
-    events: Annotated[list[Event], Field(fail_fast=True)]
+    events: Many[Event]
 
 
 class Frame(FrameEvents):
-    entities: dict[Key, dict[Key, Entity]]
+    entities: BySeat[Keyed[Entity]]
     """At the start of the turn. All else is at its end."""
-    moves: dict[Key, Annotated[list[Move], Field(max_length=ORDERS_MAX, fail_fast=True)]]
-    cells: Annotated[list[TouchedCell], Field(fail_fast=True)]
-    energy: dict[Key, Amount]
-    deposited: dict[Key, Amount]
+    moves: BySeat[Many[Move]]
+    cells: Many[TouchedCell]
+    energy: BySeat[Amount]
+    deposited: BySeat[Amount]

@@ -19,7 +19,7 @@ class ReplayText:
 
     def __init__(self, text: str) -> None:
         self.header: dict[str, Any] = {}
-        self._text, self._at, self._window = text, 0, 2**16
+        self._text, self._at = text, 0
 
     def __iter__(self) -> Iterator[Any]:
         header_chars = 0
@@ -50,16 +50,18 @@ class ReplayText:
         self._expect(closing)
 
     def _value(self) -> Any:
+        """Decode from a window that grows until the value fits, so that no value is larger than the limit."""
         self._peek()
+        window = 2**16
         while True:
-            piece = self._text[self._at : self._at + self._window]
+            piece = self._text[self._at : self._at + window]
             is_the_rest = self._at + len(piece) == len(self._text)
             try:
                 value, length = _DECODER.raw_decode(piece)
             except (ValueError, RecursionError) as error:
-                if is_the_rest or self._window >= _PIECE_CHARS_MAX:
+                if is_the_rest or window >= _PIECE_CHARS_MAX:
                     raise self._damaged("the value there is broken, cut short or too large") from error
-                self._window *= 2
+                window *= 2
             else:
                 self._at += length
                 return value
