@@ -1,0 +1,106 @@
+"""Ants behind the `Game` interface."""
+
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from typing import Any
+
+from turnyard_protocol.messages import Fault
+from turnyard_protocol.time_control import TimeControl
+from turnyard_rules.ants import abbreviation, display, ending, maps, turn
+from turnyard_rules.ants.board import Board, learn
+from turnyard_rules.ants.chance import Chance
+from turnyard_rules.ants.classic import Classic
+from turnyard_rules.ants.generator import generate
+from turnyard_rules.ants.maps import Map
+from turnyard_rules.ants.orders import Move
+from turnyard_rules.ants.settings import Settings, settle
+from turnyard_rules.ants.state import Arena, State, opening
+from turnyard_rules.ants.symmetry import Symmetries
+from turnyard_rules.ants.view import Briefing, View, briefing, view
+from turnyard_rules.dice import Dice
+from turnyard_rules.display import Highlight, Picture, Tally
+from turnyard_rules.errors import BadInput
+from turnyard_rules.game import Game
+from turnyard_rules.turns import Luck, Orders, Outcome, Play, PlayedTurn, Step
+
+
+class AntsGame(Game[Settings, Map, State, Chance, Briefing, View, Board]):
+    name = "ants"
+    title = "Ants"
+    fog_of_war = True
+    tally_labels = ("ants", "hive")
+
+    settings_model = Settings
+    map_model = Map
+    chance_model = Chance
+    briefing_model = Briefing
+    view_model = View
+    order_type = Move
+
+    time_control = TimeControl(setup_ms=3000, turn_ms=500)
+    time_settings = MappingProxyType({"loadtime": "setup_ms", "turntime": "turn_ms"})
+    classic = MappingProxyType({"classic": Classic()})
+
+    def generate_map(self, settings: Settings, seats: int, dice: Dice) -> Map:
+        return generate(settings, seats, dice)
+
+    def read_map(self, text: str, settings: Settings, seats: int | None) -> Map:
+        game_map = maps.read_map(text)
+        if settings.food != "none" and not Symmetries(Arena(settings, game_map)).choices():
+            raise BadInput(
+                "the map does not look the same to every player, so food cannot be placed fairly; "
+                "make it symmetric, or play it with --set food=none"
+            )
+        return game_map
+
+    def write_map(self, game_map: Map) -> str:
+        return maps.write_map(game_map)
+
+    def settle(self, settings: Settings, game_map: Map, dice: Dice) -> Settings:
+        return settle(settings, dice)
+
+    def opening(self, settings: Settings, game_map: Map) -> State:
+        return opening(settings, game_map)
+
+    def set_up(self, state: State, faults: Sequence[Fault | None], luck: Luck[Chance]) -> Step[State, Chance]:
+        return turn.set_up(state, faults, luck)
+
+    def step(self, state: State, plays: Sequence[Play], luck: Luck[Chance]) -> Step[State, Chance]:
+        return turn.step(state, plays, luck)
+
+    def in_play(self, state: State) -> Sequence[bool]:
+        alive: list[bool] = state.alive.tolist()
+        return alive
+
+    def outcome(self, state: State) -> Outcome | None:
+        return ending.outcome(state)
+
+    def briefing(self, state: State, seat: int) -> Briefing:
+        return briefing(state)
+
+    def view(self, state: State, seat: int) -> View:
+        return view(state, seat)
+
+    def learn(self, briefing: Briefing, board: Board | None, view: View) -> Board:
+        return learn(briefing, board, view)
+
+    def describe(self, state: State) -> Mapping[str, Any]:
+        return display.describe(state)
+
+    def draw(self, state: State, seat: int | None) -> Picture:
+        return display.draw(state, seat)
+
+    def tallies(self, state: State) -> Sequence[Tally]:
+        return display.tallies(state)
+
+    def highlights(self, turn: PlayedTurn[State, Chance]) -> Sequence[Highlight]:
+        return display.highlights(turn.before, turn.step.state)
+
+    def abbreviate(self, state: State, seat: int, orders: Orders) -> str | None:
+        return abbreviation.abbreviate(state, seat, orders)
+
+    def expand(self, state: State, seat: int, text: str) -> Orders:
+        return abbreviation.expand(state, seat, text)
+
+
+GAME = AntsGame()
