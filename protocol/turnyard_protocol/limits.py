@@ -14,6 +14,7 @@ DETAIL_CHARS_MAX = 200
 ORDER_NUMBER_MAX = 2**31 - 1  # Sums over all of a turn's orders still fit 64 bits.
 ORDERS_MAX = 65_536  # One for each square of the largest map.
 REJECTIONS_LISTED_MAX = 1000  # Keeps a receipt smaller than the answer that earned it.
+NOTES_MAX = 500  # In one answer.
 GREETING_BYTES_MAX = 4096  # A stranger gets little memory before it has a name.
 LINE_BYTES_MAX = 16 * 2**20  # What any end reads at most; a server's own limit is lower.
 

@@ -6,12 +6,13 @@ from typing import Annotated, Any, Literal, TypeAlias
 import numpy as np
 from pydantic import AfterValidator, Field
 
-from turnyard_protocol.limits import DETAIL_CHARS_MAX, NAME_CHARS_MAX
+from turnyard_protocol.limits import DETAIL_CHARS_MAX, NAME_CHARS_MAX, NOTES_MAX
 from turnyard_protocol.model import ClosedModel, Model
 from turnyard_protocol.tables import Table
 from turnyard_protocol.time_control import TimeControl
 
 PROTOCOL_VERSION = 1
+COLOUR_PATTERN = r"^[A-Za-z0-9#(),.% /-]{1,40}$"
 TOKEN_PATTERN = r"^[A-Za-z0-9_-]{16,128}$"
 
 
@@ -71,6 +72,20 @@ class Hello(ClosedModel):
     """Whether the bot answers pings, even while thinking. Only then is its network delay refunded."""
 
 
+class Note(ClosedModel):
+    """A remark for the viewer, on a square, on a unit, or with neither on the turn as a whole."""
+
+    x: Count | None = None
+    """The square's column."""
+    y: Count | None = None
+    """The square's row."""
+    unit: Count | None = None
+    """The id of a ship or a planet, in a game that numbers them."""
+    text: Detail | None = None
+    colour: Annotated[str, Field(pattern=COLOUR_PATTERN)] | None = None
+    """As in CSS, such as `red` or `#20408080`."""
+
+
 class Answer(ClosedModel):
     """A bot's orders for one turn. The first one accepted stands."""
 
@@ -84,6 +99,8 @@ class Answer(ClosedModel):
     """Set by a bridge whose bot wrote a malformed line, had not finished at the deadline, or crashed."""
     detail: Detail | None = None
     """What the fault was, for the log."""
+    notes: Annotated[tuple[Note, ...], Field(max_length=NOTES_MAX, fail_fast=True)] | None = None
+    """They have no effect on the match, and only the bot's own team can read them."""
 
     model_config = ClosedModel.model_config | {"arbitrary_types_allowed": True}
 

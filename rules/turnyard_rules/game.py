@@ -27,6 +27,11 @@ class GameMap(ClosedModel):
 
     seats: Annotated[int, Field(ge=SEATS_MIN, le=SEATS_MAX)]
 
+    @property
+    def size(self) -> str:
+        """A short label by which results are grouped, such as `32x32`."""
+        return ""
+
 
 SettingsT = TypeVar("SettingsT", bound=ClosedModel)
 MapT = TypeVar("MapT", bound=GameMap)

@@ -3,7 +3,7 @@
 import socket
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from turnyard_client.dialling import Endpoint
@@ -28,6 +28,7 @@ from turnyard_server.store.lock import locked
 from turnyard_server.store.log_folder import LogFolder
 from turnyard_server.web.serving import serve_site
 from turnyard_server.web.site import hosted_site
+from turnyard_server.web.spectating import Spectating
 
 USUAL_HTTP_PORT = 7401
 
@@ -44,6 +45,7 @@ class Premises:
     public_host: str | None = None
     tls: bool = False
     certificate: Certificate | None = None
+    spectating: Spectating = field(default_factory=Spectating)
 
 
 @dataclass(frozen=True)
@@ -99,6 +101,7 @@ async def running_service(premises: Premises, policy: Policy) -> AsyncIterator[S
         async with open_tasks() as nursery:
             await nursery.start(host.run)
             nursery.start_soon(accept_bots, bot_ports, tls, Reception(host, accounts).serve)
-            nursery.start_soon(serve_site, hosted_site(host), http_ports, certificate)
+            site = hosted_site(host, accounts, premises.spectating, service.join_line())
+            nursery.start_soon(serve_site, site, http_ports, certificate)
             yield service
             nursery.cancel_scope.cancel()

@@ -5,20 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from turnyard_client.players.launch import house_bot
 from turnyard_rules.match.creation import MatchPlan
 from turnyard_rules.match.events import Entrant, OrdersSubmitted
 from turnyard_rules.match.fold import Match, resolve
 from turnyard_rules.match.lines import LineWriter
-from turnyard_rules.registry import plugins
 
 
 class Played(NamedTuple):
     history: list[Match]  # After each turn, the set-up first.
     log: bytes
-
-
-def house_bot(game, name):
-    return plugins("turnyard.house_bots")[f"{game.name}.{name}"].load()
 
 
 def entrants(seats):

@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from random import Random
 from typing import ClassVar, Generic, TypeVar
 
-from turnyard_protocol.messages import Receipt
+from turnyard_protocol.limits import DETAIL_CHARS_MAX, NOTES_MAX
+from turnyard_protocol.messages import Note, Receipt
 
 BoardT = TypeVar("BoardT")
 OrderT = TypeVar("OrderT", bound=tuple[int, ...])
@@ -31,10 +32,27 @@ class Bot(ABC, Generic[BoardT, OrderT]):
     """What became of the last turn: the time charged, and each rejected order with its reason."""
     deadline: float = math.inf
     """When this turn's answer is due, on `time.perf_counter`."""
+    notes: list[Note] | None = None
+    """This turn's notes so far; None where nobody will read them."""
 
     @abstractmethod
     def play(self, board: BoardT) -> Iterable[OrderT]:
         """Return or yield this turn's orders, given all that the seat knows."""
+
+    def note(
+        self,
+        text: str | None = None,
+        *,
+        x: int | None = None,
+        y: int | None = None,
+        unit: int | None = None,
+        colour: str | None = None,
+    ) -> None:
+        """Mark a square or a unit for the viewer. Long text is cut, and notes past a turn's cap dropped."""
+        if self.notes is not None and len(self.notes) < NOTES_MAX:
+            x, y, unit = (None if number is None else int(number) for number in (x, y, unit))
+            text = None if text is None else str(text)[:DETAIL_CHARS_MAX]
+            self.notes.append(Note(x=x, y=y, unit=unit, text=text, colour=colour))
 
     def time_left_ms(self) -> float:
         """Return the time until the deadline, the bank included; infinity without a clock."""

@@ -23,8 +23,8 @@ class WrongOrders(TypeError):
 
 
 class Mind:
-    def __init__(self, bot_class: type[Bot[Any, Any]], game: AnyGame) -> None:
-        self._bot_class, self._game = bot_class, game
+    def __init__(self, bot_class: type[Bot[Any, Any]], game: AnyGame, *, notes: bool = True) -> None:
+        self._bot_class, self._game, self._takes_notes = bot_class, game, notes
         self._board: Any = None
 
     def handle(self, message: MatchMessage, arrived_at: float, *, overtaken: bool = False) -> Answer | None:
@@ -43,7 +43,10 @@ class Mind:
             return None
         if message.time_left_ms is not None:
             self._bot.deadline = arrived_at + message.time_left_ms / 1000
-        return Answer(match=message.match, turn=message.turn, orders=self._table(self._bot.play(self._board)))
+        self._bot.notes = [] if self._takes_notes else None
+        orders = self._table(self._bot.play(self._board))
+        notes = tuple(self._bot.notes or ()) or None
+        return Answer(match=message.match, turn=message.turn, orders=orders, notes=notes)
 
     def think_through(self, inbox: Inbox, deliver: Callable[[Answer], object]) -> None:
         """Answer messages as another thread queues them. A slow bot skips ahead to the newest turn."""

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from pydantic import ConfigDict, Field, StrictBool, StrictInt
 
 from turnyard_protocol.limits import Limits
+from turnyard_protocol.messages import Token
 from turnyard_protocol.model import ClosedModel
 from turnyard_protocol.time_control import DAY_MS, OnTimeout
 from turnyard_rules.errors import BadInput, blaming, quoted
@@ -36,6 +37,9 @@ class Config(ClosedModel):
     tls_key: Path | None = None
     lag_cap_ms: Milliseconds = 100
     grace_ms: Milliseconds = 30_000
+    open_board: StrictBool = False
+    board_delay_s: Annotated[StrictInt, Field(ge=0, le=DAY_MS // 1000)] | None = None
+    spectator_token: Token | None = None
     limits: Limits = Limits()
 
     map: Path | None = None

@@ -14,7 +14,7 @@ from rich.live import Live
 from rich.text import Text
 
 from turnyard_client.dialling import Endpoint
-from turnyard_client.players.launch import Launch, house_bot_names, launched, parse_bot
+from turnyard_client.players.launch import Launch, house_bot, house_bot_names, launched, parse_bot
 from turnyard_client.remote import Server, play_remote
 from turnyard_client.tasks import open_tasks
 from turnyard_client.tokens import new_token
@@ -80,8 +80,7 @@ async def _host_one_match(data: Path, policy: Policy) -> tuple[Match, bytes]:
 
 
 async def _join(endpoint: Endpoint, game: AnyGame, bot: str, number: int) -> None:
-    offered = house_bot_names(game)
-    bot = bot if bot in offered or not offered else offered[0]
+    bot = bot if house_bot(game, bot) else next(iter(house_bot_names(game)), bot)
     launch = Launch(parse_bot(f"house:{bot}", game), say)
     async with launched(game, [launch], patience_s=0, threaded=True) as (player,):
         await play_remote(Server(endpoint.dial, f"{bot}-{number}", new_token()), game, player)

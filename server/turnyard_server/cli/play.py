@@ -16,6 +16,7 @@ from turnyard_server.cli.running import run
 from turnyard_server.cli.text import say
 from turnyard_server.referee.local import play_local
 from turnyard_server.referee.naming import new_match
+from turnyard_server.store.notes import companion_path
 
 
 def play(
@@ -50,9 +51,8 @@ def play(
 
 def play_and_report(match: Match, specs: Sequence[BotSpec], log: Path | None, *, as_json: bool) -> None:
     log = log or DEFAULT_LOG_FOLDER / f"{match.created.match}.jsonl.zst"
-    stem = log.name.removesuffix(".zst").removesuffix(".jsonl")
     launches = [
-        Launch(spec, partial(_complain, seat, spec.name), log.with_name(f"{stem}.seat{seat}.stderr.txt"))
+        Launch(spec, partial(_complain, seat, spec.name), companion_path(log, seat, "stderr.txt"))
         for seat, spec in enumerate(specs)
     ]
     readers = [ReceiptReader(launch.complain) for launch in launches]

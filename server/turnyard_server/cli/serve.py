@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
+from typing import Annotated
 
 import structlog
 import trio
@@ -19,6 +20,7 @@ from turnyard_server.cli.running import run
 from turnyard_server.net.certificates import Certificate
 from turnyard_server.net.policy import Policy
 from turnyard_server.service import Premises, Service, running_service
+from turnyard_server.web.spectating import Spectating
 
 
 @Parameter(name="*")
@@ -50,6 +52,12 @@ class ServerFlags:
     """The most network delay that is refunded in a turn (100)."""
     grace_ms: int | None = None
     """How long a resumed match waits for its bots (30000)."""
+    open_board: Flag = False
+    """Let everyone watch matches under fog of war, although players could then cheat."""
+    board_delay_s: int | None = None
+    """Let everyone watch them this long after each turn."""
+    spectator_token: Annotated[str | None, Parameter(env_var="TURNYARD_SPECTATOR_TOKEN")] = None
+    """Let holders of this token watch them: 16 to 128 letters, digits, - or _."""
 
 
 _NO_FLAGS = ServerFlags()
@@ -92,7 +100,14 @@ def _premises(config: Config) -> Premises:
         raise BadInput("--tls-key needs --tls-cert")
     certificate = Certificate(config.tls_cert, config.tls_key or config.tls_cert) if config.tls_cert else None
     return Premises(
-        config.data, config.host, config.port, config.http_port, config.public_host, config.tls, certificate
+        config.data,
+        config.host,
+        config.port,
+        config.http_port,
+        config.public_host,
+        config.tls,
+        certificate,
+        Spectating(config.open_board, config.board_delay_s, config.spectator_token),
     )
 
 

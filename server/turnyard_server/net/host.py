@@ -57,6 +57,11 @@ class Host:
     def paused(self) -> list[Room]:
         return [room for room in self.rooms.values() if room.journal.paused]
 
+    def map_comes_again(self, game: str, match_id: str) -> bool:
+        """Say whether a match that is running or still to come is played on this match's map."""
+        plan = self.policy.plans.get(game)
+        return plan is not None and plan.scenario.map is not None
+
     def seat_of(self, entrant: Entrant) -> RemoteSeat | None:
         return self._sessions.get(entrant)
 

@@ -48,6 +48,7 @@ class Room:
     async def _save(self, after: Match, events: Sequence[Event]) -> None:
         started_at = trio.current_time()
         await self.journal.commit(after, events)
+        await self.journal.keep_notes(after.turn, self._referee.notes())
         self._metrics.saving.observe(trio.current_time() - started_at)
 
     def _note(self, match: Match) -> None:

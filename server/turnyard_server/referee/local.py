@@ -3,14 +3,13 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-import trio
-
 from turnyard_client.players.launch import Launch, launched
 from turnyard_rules.match.events import Event
 from turnyard_rules.match.fold import Match
 from turnyard_server.referee.clock import running_clock
 from turnyard_server.referee.referee import Referee
 from turnyard_server.store.local_log import local_log
+from turnyard_server.store.notes import keep_notes
 
 HELLO_PATIENCE_S_MIN = 10.0
 
@@ -20,6 +19,8 @@ async def play_local(
     launches: Sequence[Launch],
     log_path: Path,
     on_turn: Callable[[Match], object] = lambda _: None,
+    *,
+    notes: bool = True,
 ) -> Match:
     """Play the match to its end and seal its log. If it is interrupted, the turns so far are kept."""
     patience_s = max(HELLO_PATIENCE_S_MIN, match.created.time_control.setup_ms / 1000)
@@ -27,7 +28,10 @@ async def play_local(
 
         async def save(after: Match, events: Sequence[Event]) -> None:
             append(after, events)
-            await trio.lowlevel.checkpoint_if_cancelled()
+            if notes:
+                keep_notes(log_path, after.turn, referee.notes())
 
-        async with running_clock() as clock, launched(match.game, launches, patience_s=patience_s) as players:
-            return await Referee(match, players, clock, save).run(on_turn)
+        bots = launched(match.game, launches, patience_s=patience_s, notes=notes)
+        async with running_clock() as clock, bots as players:
+            referee = Referee(match, players, clock, save)
+            return await referee.run(on_turn)

@@ -8,7 +8,7 @@ from typing import TypeAlias
 import trio
 
 from turnyard_client.players.player import Listener, Player
-from turnyard_protocol.messages import Answer
+from turnyard_protocol.messages import Answer, Note
 from turnyard_rules.match.events import (
     DeadlineMissed,
     Event,
@@ -54,6 +54,10 @@ class Referee:
             self.match = after
             on_turn(after)
 
+    def notes(self) -> list[Sequence[Note]]:
+        """Return, while a turn is being saved, the notes that came with each seat's answer."""
+        return [seat.notes for seat in self._seats]
+
     async def _hear_seats(self) -> None:
         self._all_answered = trio.Event()
         self._thinking = {self._seats[number] for number in self.match.asked}
@@ -95,6 +99,10 @@ class _Seat(Listener):
     @property
     def deadline(self) -> float:
         return self.handed_at + self._allowance_ms / 1000 + self.player.lag_s
+
+    @property
+    def notes(self) -> Sequence[Note]:
+        return (self._answer and self._answer.notes) or ()
 
     def tell(self) -> None:
         self.handed_at, self._answer = inf, None

@@ -60,6 +60,13 @@ class Accounts:
             )
         raise PeerError(Code.UNAUTHORISED, f"The name {spelling} is taken; give its token, or choose another")
 
+    def team_of(self, name: str, token: str) -> str | None:
+        """Return the team's own spelling of its name, if the token is its token. It claims nothing."""
+        with self.database.transaction() as connection:
+            query = "SELECT name, token_hash FROM teams WHERE key = ?"
+            spelling, token_hash = connection.execute(query, (name_key(name),)).fetchone() or (None, None)
+        return spelling if hmac.compare_digest(token_hash or b"", _hash(token)) else None
+
     def issue(self, names: Sequence[str], *, replace: bool = False) -> list[str | None]:
         """Return a new token for each name, or None where one that was issued before still holds."""
         tokens: list[str | None] = []

@@ -8,6 +8,8 @@ from typing import Literal, TypeAlias, TypeVar
 
 import trio
 
+from turnyard_server.store.notes import append_to_file
+
 Value = TypeVar("Value")
 Lane: TypeAlias = Literal["sync", "bulk", "accounts", "reading"]
 
@@ -35,6 +37,10 @@ class Disk:
             if size > offset + len(data):  # Only now, so that rewriting a line never loses it.
                 file.truncate()
             _sync(file.fileno())
+
+    def append(self, path: Path, data: bytes, bytes_max: int) -> None:
+        """Add to a file, unless that would make it too large. It is not synced."""
+        append_to_file(path, data, bytes_max)
 
     def sync_folder(self, folder: Path) -> None:
         if sys.platform != "win32":  # Windows journals names itself, and cannot open a folder.

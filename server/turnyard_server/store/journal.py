@@ -7,16 +7,23 @@ from pathlib import Path
 import structlog
 import trio
 
+from turnyard_protocol.messages import Note
 from turnyard_rules.match.chapters import seal
 from turnyard_rules.match.events import Event
 from turnyard_rules.match.fold import Match
 from turnyard_rules.match.lines import LineWriter
 from turnyard_server.store.disk import Disk
+from turnyard_server.store.notes import keep_notes
 
 PLAIN, SEALED, DRAFT = ".jsonl", ".jsonl.zst", ".tmp"
 RETRY_S = 2.0
 
 logger = structlog.get_logger()
+
+
+def notes_anchor(logs: Path, match_id: str) -> Path:
+    """Return what stands for the log in `companion_path`. Notes are private, so they stay out of `logs`."""
+    return logs.with_name("notes") / match_id
 
 
 class Journal:
@@ -35,6 +42,11 @@ class Journal:
         await self._append(self._writer.commit(after, events))
         if after.outcome is not None:
             await self._disk.offload("bulk", self.seal)
+
+    async def keep_notes(self, turn: int, notes: Sequence[Sequence[Note]]) -> None:
+        if any(notes):
+            beside = notes_anchor(self._folder, self._id)
+            await self._disk.offload("sync", lambda: keep_notes(beside, turn, notes, self._disk.append))
 
     def seal(self) -> None:
         """Replace the finished log by its compressed form. At every instant one of the two is whole."""

@@ -50,8 +50,18 @@ class Launch:
 
 
 def house_bot_names(game: AnyGame) -> list[str]:
-    entries = (entry.partition(".") for entry in plugins("turnyard.house_bots"))
-    return sorted(name for owner, _, name in entries if owner == game.name)
+    names = {entry.partition(".")[2] for entry in plugins("turnyard.house_bots")}
+    return sorted(name for name in names if house_bot(game, name) is not None)
+
+
+def house_bot(game: AnyGame, name: str) -> type[Bot[Any, Any]] | None:
+    """Find the class registered as GAME.NAME, or ask the function registered as any.NAME for one."""
+    entries, found = plugins("turnyard.house_bots"), None
+    if (own := entries.get(f"{game.name}.{name}")) is not None:
+        found = own.load()
+    elif (general := entries.get(f"any.{name}")) is not None:
+        found = general.load()(game)
+    return found
 
 
 def parse_bot(text: str, game: AnyGame) -> BotSpec:
@@ -59,10 +69,10 @@ def parse_bot(text: str, game: AnyGame) -> BotSpec:
     prefix, _, rest = text.partition(":")
     with blaming(f"bot {quoted(text, 100)}"):
         if prefix == "house":
-            if (entry := plugins("turnyard.house_bots").get(f"{game.name}.{rest}")) is None:
+            if (bot_class := house_bot(game, rest)) is None:
                 offered = ", ".join(f"house:{name}" for name in house_bot_names(game)) or "none"
                 raise BadInput(f"there is no such house bot; {game.title} has {offered}")
-            return BotSpec(text, bot_class=entry.load())
+            return BotSpec(text, bot_class=bot_class)
         if rest and prefix.split("-")[0] == "classic":
             if prefix not in game.classic:
                 raise BadInput(
@@ -76,7 +86,12 @@ def parse_bot(text: str, game: AnyGame) -> BotSpec:
 
 @asynccontextmanager
 async def launched(
-    game: AnyGame, launches: Sequence[Launch], *, patience_s: float, threaded: bool = False
+    game: AnyGame,
+    launches: Sequence[Launch],
+    *,
+    patience_s: float,
+    threaded: bool = False,
+    notes: bool = True,
 ) -> AsyncIterator[list[Player]]:
     """Start bots for one match, and leave nothing of them behind.
 
@@ -90,11 +105,13 @@ async def launched(
                 children.append(child := await _start_child(game, launch))
                 processes.start_soon(child.run)
                 players.append(child)
-            elif threaded:
-                players.append(bot := ThreadedBot(Mind(launch.spec.bot_class, game), game, launch.complain))
+                continue
+            mind = Mind(launch.spec.bot_class, game, notes=notes)
+            if threaded:
+                players.append(bot := ThreadedBot(mind, game, launch.complain))
                 threads.start_soon(bot.run)
             else:
-                players.append(InlineBot(Mind(launch.spec.bot_class, game), game, launch.complain))
+                players.append(InlineBot(mind, game, launch.complain))
         await _await_hellos(children, patience_s)
         yield players
         for child in children:
