@@ -26,6 +26,7 @@ class Halite1(Game[Settings, Map, State, None, Briefing, View, Board]):
     name = "halite1"
     title = "Halite I"
     tally_labels = ("strength", "production")
+    demo_settings = MappingProxyType({"dimensions": (30, 30), "max_turns": 200})
 
     settings_model = Settings
     map_model = Map

@@ -33,6 +33,11 @@ class Map(GameMap):
             raise ValueError(f"The players on the board must be 1 to {self.seats}, each with a square")
         return self
 
+    @property
+    def size(self) -> str:
+        height, width = self.owner.shape
+        return f"{width}x{height}"
+
 
 def write_map(game_map: Map) -> str:
     return map_lines(game_map.production, game_map.owner, game_map.strength).decode()

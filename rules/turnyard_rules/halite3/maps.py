@@ -36,6 +36,11 @@ class Map(GameMap):
             raise ValueError("A shipyard must stand on the map, on a cell without halite")
         return self
 
+    @property
+    def size(self) -> str:
+        height, width = self.halite.shape
+        return f"{width}x{height}"
+
 
 def cleared_map(shipyards: list[tuple[int, int]], halite: Table) -> Map:
     """Make a map, emptying the cells under the shipyards."""

@@ -26,6 +26,7 @@ class PlanetWars(Game[Settings, Map, State, Chance | None, Briefing, View, Board
     name = "planetwars"
     title = "Planet Wars"
     tally_labels = ("ships", "growth")
+    demo_settings = MappingProxyType({"planets_per_seat": 7, "max_turns": 200})
 
     settings_model = Settings
     map_model = Map

@@ -72,6 +72,10 @@ class Map(GameMap):
             raise ValueError("No fleet may have more turns remaining than its whole trip takes")
         return self
 
+    @property
+    def size(self) -> str:
+        return f"{len(self.planets)} planets"
+
 
 def players_of(planets: tuple[MapPlanet, ...], fleets: tuple[MapFleet, ...]) -> set[int]:
     return ({planet.owner for planet in planets} | {fleet.owner for fleet in fleets}) - {NEUTRAL}

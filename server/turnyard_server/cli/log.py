@@ -117,24 +117,35 @@ def import_(replay: Path, /, *, log: Path | None = None, as_json: JsonFlag = Fal
 
 
 @app.command(sort_key=4)
-def export(file: Path, /, *, replay: Path | None = None) -> None:
+def export(file: Path, /, *, html: Path | None = None, replay: Path | None = None) -> None:
     """Write a log in another form.
 
-    Example: `turnyard log export match.jsonl.zst --replay match.hlt`
+    Example: `turnyard log export match.jsonl.zst --html match.html`
 
     Parameters
     ----------
+    html
+        One page that holds the viewer and the match, and needs no server.
     replay
         The contest's own replay format, for its viewers and scripts.
     """
-    if replay is None:
-        raise BadInput("say what to write, such as --replay FILE")
+    if not (html or replay):
+        raise BadInput("say what to write: --html PAGE or --replay FILE")
     log = open_log(file)
-    with blaming(file):
-        data = export_replay(log)
-    with using(replay):
-        refuse_overwriting(file, replay)
-        write_whole(replay, [data])
+    if html:
+        from turnyard_server.web.export import html_page
+
+        _write_export(file, html, html_page(file))
+    if replay:
+        with blaming(file):
+            data = export_replay(log)
+        _write_export(file, replay, data)
+
+
+def _write_export(source: Path, target: Path, data: bytes) -> None:
+    with using(target):
+        refuse_overwriting(source, target)
+        write_whole(target, [data])
 
 
 def _last_seen_by(log: MatchLog, seat: int, match: Match) -> Match:
