@@ -5,7 +5,6 @@ from types import MappingProxyType
 from typing import Any
 
 from turnyard_protocol.messages import Fault
-from turnyard_protocol.time_control import TimeControl
 from turnyard_rules.ants import abbreviation, display, ending, maps, turn
 from turnyard_rules.ants.board import Board, learn
 from turnyard_rules.ants.chance import Chance
@@ -13,7 +12,8 @@ from turnyard_rules.ants.classic import Classic
 from turnyard_rules.ants.generator import generate
 from turnyard_rules.ants.maps import Map
 from turnyard_rules.ants.orders import Move
-from turnyard_rules.ants.settings import Settings, settle
+from turnyard_rules.ants.replay import Replays
+from turnyard_rules.ants.settings import CONTEST_TIMES, Settings, settle
 from turnyard_rules.ants.state import Arena, State, opening
 from turnyard_rules.ants.symmetry import Symmetries
 from turnyard_rules.ants.view import Briefing, View, briefing, view
@@ -29,6 +29,7 @@ class AntsGame(Game[Settings, Map, State, Chance, Briefing, View, Board]):
     title = "Ants"
     fog_of_war = True
     tally_labels = ("ants", "hive")
+    demo_settings = MappingProxyType({"turns": 300})
 
     settings_model = Settings
     map_model = Map
@@ -37,9 +38,10 @@ class AntsGame(Game[Settings, Map, State, Chance, Briefing, View, Board]):
     view_model = View
     order_type = Move
 
-    time_control = TimeControl(setup_ms=3000, turn_ms=500)
+    time_control = CONTEST_TIMES
     time_settings = MappingProxyType({"loadtime": "setup_ms", "turntime": "turn_ms"})
     classic = MappingProxyType({"classic": Classic()})
+    replay_format = Replays()
 
     def generate_map(self, settings: Settings, seats: int, dice: Dice) -> Map:
         return generate(settings, seats, dice)

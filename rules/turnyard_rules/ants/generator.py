@@ -1,5 +1,6 @@
 """Makes fair maps within the contest's limits: a size and a pattern, then terrain, then hills."""
 
+from collections.abc import Container
 from math import isqrt
 from typing import NamedTuple
 
@@ -19,8 +20,17 @@ _SITES_TRIED = 4
 _OWN_HILLS_APART = 10
 _SQUARES_PER_HILL = 800
 _AREA_MAX = 19_000  # On larger maps the farthest hills are seldom within the contest's 150 steps.
-_TURNINGS = ((0,), (0, 2), (0, 3), (0, 1, 2, 3), (0, 3, 5, 6), tuple(ORIENTATIONS))
-"""Plain, mirrored, half-turned, mirrored twice, quarter-turned, and all of those at once."""
+
+# The seat counts that each set of orientations can serve. Shifts supply the other copies: a half
+# turn agrees with any shift, but a mirror or a quarter turn only with a shift by half the map.
+_TURNINGS: dict[tuple[int, ...], Container[int]] = {
+    (0,): range(2, 11),  # Plain.
+    (0, 3): range(2, 11, 2),  # Half turns.
+    (0, 2): (2, 4),  # One mirror.
+    (0, 1, 2, 3): (4, 8),  # Two mirrors.
+    (0, 3, 5, 6): (4, 8),  # Quarter turns.
+    tuple(ORIENTATIONS): (8,),
+}
 
 
 class _Family(NamedTuple):
@@ -52,7 +62,8 @@ class _Spacing(NamedTuple):
 
 
 def generate(settings: Settings, seats: int, dice: Dice) -> Map:
-    style = settings.map_style or dice.choice(list(_FAMILIES))
+    styles = [settings.map_style] if settings.map_style else list(_FAMILIES)
+    style = dice.choice(styles)
     for attempt in range(_ATTEMPTS):
         if game_map := _attempt(settings, style, seats, dice.fork(attempt)):
             return game_map
@@ -87,14 +98,7 @@ def _attempt(settings: Settings, style: MapStyle, seats: int, dice: Dice) -> Map
 
 
 def _pattern(settings: Settings, family: _Family, seats: int, hills: int, dice: Dice) -> Pattern | None:
-    # Mirrors agree only with a shift by half the map; a half turn agrees with any shift.
-    turnings = dice.choice(
-        [
-            ways
-            for ways in _TURNINGS
-            if seats in (len(ways), 2 * len(ways)) or (ways in ((0,), (0, 3)) and seats % len(ways) == 0)
-        ]
-    )
+    turnings = dice.choice([ways for ways, counts in _TURNINGS.items() if seats in counts])
     shifts, square = seats // len(turnings), max(turnings) >= 4
     least = max(family.area_per_seat_min, hills * _SQUARES_PER_HILL)
     area = min(seats * dice.between(least, max(least, 3400)), max(_AREA_MAX, seats * hills * 500))

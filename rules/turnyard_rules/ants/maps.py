@@ -36,6 +36,10 @@ class Map(GameMap):
             raise ValueError(f"A seat may have at most {HILLS_MAX} hills")
         return self
 
+    @property
+    def size(self) -> str:
+        return f"{len(self.grid[0])}x{len(self.grid)}"
+
     def find(self, *alphabets: str) -> tuple[Squares, Table]:
         """Return the squares that hold a letter of these alphabets, and that letter's place in its own."""
         places = np.full(128, -1, np.int8)

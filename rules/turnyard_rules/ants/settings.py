@@ -1,14 +1,16 @@
 """The settings of a match, under the contest's names."""
 
 import re
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
-from pydantic import BeforeValidator, Field, field_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 
 from turnyard_protocol.model import ClosedModel
 from turnyard_protocol.tables import SIDE_MAX
+from turnyard_protocol.time_control import TimeControl
 from turnyard_rules.dice import Dice
 
+CONTEST_TIMES = TimeControl(setup_ms=3000, turn_ms=500)
 TURNS_MAX = 20_000
 RADIUS2_MAX = SIDE_MAX**2 // 2  # Reaches every square of the largest map.
 FOOD_BOUNDS = {
@@ -80,8 +82,8 @@ class Settings(ClosedModel):
 
     @field_validator(*FOOD_BOUNDS, mode="before")
     @classmethod
-    def _check_amount(cls, amount: object, info: Any) -> object:
-        low, high = FOOD_BOUNDS[info.field_name]
+    def _check_amount(cls, amount: object, info: ValidationInfo) -> object:
+        low, high = FOOD_BOUNDS[str(info.field_name)]
         ends = tuple(amount) if isinstance(amount, list | tuple) else (amount, amount)
         if [type(end) for end in ends] != [int, int] or not low <= ends[0] <= ends[1] <= high:
             raise ValueError(f"Give a whole number from {low} to {high}, or a range [lowest, highest]")

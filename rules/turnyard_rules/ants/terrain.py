@@ -5,7 +5,7 @@ All arithmetic on the way to a decision is exact, so a seed gives one map everyw
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -70,29 +70,24 @@ def corridors(pattern: Pattern, dice: Dice) -> Mask:
     """Carve a maze along a lattice, and gnaw at its walls."""
     torus, shifts = pattern.torus, pattern.shifts
     lattice = Torus(*(shifts * max(1, round(side / (_CORRIDOR_PITCH * shifts))) for side in torus.shape))
-    nodes = np.arange(lattice.size)
-    row, col = np.divmod(nodes, lattice.cols)
+    ways = [(row, col, down, 1 - down) for row, col in np.ndindex(lattice.shape) for down in (0, 1)]
     links = [
-        (node, int(lattice.square(row[node] + down, col[node] + 1 - down)))
-        for node in nodes.tolist()
-        for down in (0, 1)
+        (lattice.square(row, col), lattice.square(row + down, col + right)) for row, col, down, right in ways
     ]
-    images = Pattern(lattice, pattern.orientations, shifts, pattern.slope).images
-    opened = _open_a_way(links, images, dice, spare_percent=dice.between(18, 30))
+    images = replace(pattern, torus=lattice).images
 
-    def span(cell: int, reach: int, axis: int) -> slice:
-        side, cells = torus.shape[axis], lattice.shape[axis]
+    def span(cell: int, reach: int, side: int, cells: int) -> Table:
         width = max(3, side * 4 // (cells * _CORRIDOR_PITCH))
         first, last = (((2 * at + 1) * side // cells - width + 1) // 2 for at in (cell, cell + reach))
-        return slice(max(0, first), last + width)
+        return np.arange(first, last + width) % side
 
-    carved = np.zeros((2 * torus.rows, 2 * torus.cols), np.bool_)  # Twice over, for corridors that wrap.
-    for index in opened:
-        node, down = divmod(index, 2)
-        carved[span(int(row[node]), down, 0), span(int(col[node]), 1 - down, 1)] = True
-    land = (
-        carved.reshape(2, torus.rows, 2, torus.cols).any(axis=(0, 2)).reshape(-1)[pattern.images].any(axis=0)
-    )
+    carved = np.zeros(torus.shape, np.bool_)
+    for index in _open_a_way(links, images, dice, spare_percent=dice.between(18, 30)):
+        row, col, down, right = ways[index]
+        carved[
+            span(row, down, torus.rows, lattice.rows)[:, None], span(col, right, torus.cols, lattice.cols)
+        ] = True
+    land = torus.mask(pattern.images[:, carved.reshape(-1)])
     heights = pattern.noise(dice, blurs=1, reach=1)
     gnawed = torus.spread(land, 1) & (heights < np.sort(heights)[torus.size // 4])
     water: Mask = ~(land | gnawed)
@@ -150,7 +145,8 @@ def _open_a_way(links: list[tuple[int, int]], images: Table, dice: Dice, spare_p
             node = leaders[node]
         return node
 
-    opened, tried = [], set()
+    opened: list[int] = []
+    tried: set[tuple[int, ...]] = set()
     for index in dice.permutation(len(links)).tolist():
         a, b = links[index]
         if (a, b) in tried:

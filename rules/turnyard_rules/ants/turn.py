@@ -10,7 +10,7 @@ from turnyard_protocol.tables import Table
 from turnyard_rules.ants.chance import Chance
 from turnyard_rules.ants.ending import RAZE_POINTS, end_reason
 from turnyard_rules.ants.food import Draws, new_food, starting_food
-from turnyard_rules.ants.geometry import Mask
+from turnyard_rules.ants.geometry import Mask, Squares
 from turnyard_rules.ants.orders import Ruling, judge
 from turnyard_rules.ants.state import NOBODY, THE_FOOD, Ants, State, Status
 from turnyard_rules.dice import Dice
@@ -146,11 +146,16 @@ def spawn(state: State, dice: Dice, recorded: Chance) -> tuple[State, Draws]:
 def gather(state: State) -> State:
     """Give food to the one seat that has ants near it. If several have, it is lost."""
     arena = state.arena
-    claims = arena.torus.spread(state.occupants, arena.settings.spawnradius2)[state.food]
+    claims = claims_on(state.food, state)
     if not np.count_nonzero(claims):
         return state
     gathered = (claims[:, None] == arena.seat_bits).sum(axis=0)
     return replace(state, food=state.food[claims == 0], hives=state.hives + gathered)
+
+
+def claims_on(food: Squares, state: State) -> Table:
+    """Return for each food the set of seats that have an ant within reach of it."""
+    return state.arena.torus.spread(state.occupants, state.arena.settings.spawnradius2)[food]
 
 
 def weigh_dominance(state: State, before: State) -> State:
