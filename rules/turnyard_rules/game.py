@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import Field
 
 from turnyard_protocol.dialect import Dialect
-from turnyard_protocol.limits import SEATS_MAX, SEATS_MIN
+from turnyard_protocol.limits import ORDER_NUMBER_MAX, SEATS_MAX, SEATS_MIN
 from turnyard_protocol.messages import Fault
 from turnyard_protocol.model import ClosedModel, Model
 from turnyard_protocol.time_control import TimeControl
@@ -18,6 +18,7 @@ from turnyard_rules.classic import ClassicProtocol
 from turnyard_rules.dice import Dice
 from turnyard_rules.display import Highlight, Picture, Tally
 from turnyard_rules.errors import BadInput
+from turnyard_rules.forward import ForwardModel
 from turnyard_rules.replays import ReplayFormat
 from turnyard_rules.turns import ChanceT, Luck, Orders, Outcome, Play, PlayedTurn, StateT, Step
 
@@ -38,6 +39,7 @@ MapT = TypeVar("MapT", bound=GameMap)
 BriefingT = TypeVar("BriefingT", bound=Model)
 ViewT = TypeVar("ViewT", bound=Model)
 BoardT = TypeVar("BoardT")
+ExtraT = TypeVar("ExtraT")
 
 
 class Game(ABC, Generic[SettingsT, MapT, StateT, ChanceT, BriefingT, ViewT, BoardT]):
@@ -73,6 +75,8 @@ class Game(ABC, Generic[SettingsT, MapT, StateT, ChanceT, BriefingT, ViewT, Boar
     classic: Mapping[str, ClassicProtocol[BriefingT, ViewT]] = MappingProxyType({})
     """The contest's text protocol, under the prefix that chooses it: `classic`, and any variants."""
     replay_format: ReplayFormat[StateT, ChanceT] | None = None
+    forward_model: ForwardModel[StateT, ViewT, BoardT] | None = None
+    """For `Simulation` and forks."""
 
     # Before the match
 
@@ -173,6 +177,25 @@ class Game(ABC, Generic[SettingsT, MapT, StateT, ChanceT, BriefingT, ViewT, Boar
     def idle(self) -> Play:
         """The play of a seat that gives no orders."""
         return Play(np.empty((0, len(self.dialect.order_columns)), dtype=np.int64))
+
+    def as_orders(self, rows: Any) -> Orders | None:
+        """Return a list or an array as a table of orders; None if it has another shape or other numbers."""
+        try:
+            table = np.asarray(rows)
+        except ValueError:
+            return None
+        if table.shape[:1] == (0,):
+            return self.idle.orders
+        if table.dtype.kind not in "iu" or table.shape[1:] != self.idle.orders.shape[1:]:
+            return None
+        fits = table.min() >= -ORDER_NUMBER_MAX and table.max() <= ORDER_NUMBER_MAX
+        return table.astype(np.int64) if fits else None
+
+    def require(self, extra: ExtraT | None, name: str) -> ExtraT:
+        """Return one of the optional parts, or say that this game lacks it."""
+        if extra is None:
+            raise BadInput(f"{self.title} has no {name}")
+        return extra
 
 
 AnyGame: TypeAlias = Game[Any, Any, Any, Any, Any, Any, Any]

@@ -12,6 +12,7 @@ from turnyard_rules.game import Game
 from turnyard_rules.halite1 import abbreviation, display, ending, generator, maps
 from turnyard_rules.halite1.board import Board, learn
 from turnyard_rules.halite1.classic import Classic
+from turnyard_rules.halite1.forward import Forward
 from turnyard_rules.halite1.maps import Map
 from turnyard_rules.halite1.orders import Move
 from turnyard_rules.halite1.replay import Hlt
@@ -37,6 +38,7 @@ class Halite1(Game[Settings, Map, State, None, Briefing, View, Board]):
     time_control = TimeControl(setup_ms=30_000, turn_ms=1500)
     classic = MappingProxyType({"classic": Classic()})
     replay_format = Hlt()
+    forward_model = Forward()
 
     def generate_map(self, settings: Settings, seats: int, dice: Dice) -> Map:
         return generator.generate_map(settings, seats, dice)

@@ -40,8 +40,9 @@ def opening(settings: Settings, game_map: Map) -> State:
 
 
 def set_up(state: State, faults: Sequence[Fault | None]) -> Step[State, None]:
-    state = eject(state, [fault is not None for fault in faults])
-    return Step(replace(state, out_on=np.where(state.ejected, 0, state.out_on)), [()] * len(faults))
+    after = eject(state, [fault is not None for fault in faults])
+    out_on = np.where(after.ejected & ~state.ejected, state.turn, state.out_on)
+    return Step(replace(after, out_on=out_on), [()] * len(faults))
 
 
 def play_turn(state: State, plays: Sequence[Play]) -> Step[State, None]:

@@ -12,6 +12,7 @@ from turnyard_rules.game import Game
 from turnyard_rules.halite3 import display, ending, maps
 from turnyard_rules.halite3.board import Board, learn
 from turnyard_rules.halite3.classic import Classic
+from turnyard_rules.halite3.forward import Forward
 from turnyard_rules.halite3.generator import generate_map
 from turnyard_rules.halite3.maps import Map
 from turnyard_rules.halite3.orders import Order
@@ -39,6 +40,7 @@ class Halite3(Game[Settings, Map, State, Chance, Briefing, View, Board]):
     time_control = TimeControl(setup_ms=30_000, turn_ms=2000)
     classic = MappingProxyType({"classic": Classic()})
     replay_format = Replays()
+    forward_model = Forward()
 
     def generate_map(self, settings: Settings, seats: int, dice: Dice) -> Map:
         return generate_map(settings, seats, dice)

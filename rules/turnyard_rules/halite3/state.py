@@ -166,7 +166,7 @@ class State(Position):
             turn_limit=arena.turn_limit,
             settings=arena.settings,
             shipyards=arena.map.shipyards,
-            halite=arena.map.halite,
+            halite=self.grid.astype(np.int64),
         )
 
 

@@ -245,12 +245,14 @@ class Turn:
             self.receipts.append((cell, amount))
 
 
-def set_up(opening: State, faults: Sequence[Fault | None]) -> State:
+def set_up(state: State, faults: Sequence[Fault | None]) -> State:
+    """Eject the seats that did not get ready. In a fork they may have ships."""
     failed = np.array([fault is not None for fault in faults])
     return replace(
-        opening,
-        banks=np.where(failed, 0, opening.banks),
-        status=np.where(failed, Status.EJECTED, opening.status),
+        state,
+        ships=state.ships[:, ~failed[state.fleet.owners]],
+        banks=np.where(failed, 0, state.banks),
+        status=np.where(failed, Status.EJECTED, state.status),
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from turnyard_protocol.time_control import TimeControl
 from turnyard_rules.dice import Dice
 from turnyard_rules.game import AnyGame
-from turnyard_rules.match.events import Entrant, MatchCreated
+from turnyard_rules.match.events import Entrant, ForkPoint, MatchCreated
 from turnyard_rules.match.fold import Match, begin
 from turnyard_rules.replays import Scenario
 
@@ -21,6 +21,7 @@ class MatchPlan:
     """Its map may be None, for a generated one."""
     time_control: TimeControl
     bot_seed: str | None = None
+    fork: ForkPoint | None = None
 
     @classmethod
     def standard(cls, game: AnyGame, **settings: Any) -> "MatchPlan":
@@ -58,5 +59,6 @@ class MatchPlan:
             settings=self.game.settle(self.scenario.settings, game_map, dice.fork("settings")),
             map=game_map,
             planned_chance=tuple(self.scenario.chance),
+            fork=self.fork,
         )
         return begin(self.game, created)

@@ -7,6 +7,7 @@ from pydantic import Field
 from turnyard_protocol.messages import Count, Detail, Fault, Identifier, Name
 from turnyard_protocol.model import ClosedModel
 from turnyard_protocol.time_control import TimeControl
+from turnyard_rules.match.states import StoredState
 from turnyard_rules.turns import Outcome
 
 Seat = Annotated[int, Field(ge=0, le=9)]
@@ -20,6 +21,15 @@ class Entrant(ClosedModel):
     name: Name
     session: Identifier | None = None
     """Lets a returning connection find its seat. It proves nothing without the name's token."""
+
+
+class ForkPoint(ClosedModel):
+    """Where a fork leaves the match that it was taken from."""
+
+    parent: Identifier
+    turn: Count
+    position: StoredState
+    """The state after that turn."""
 
 
 class MatchCreated(ClosedModel):
@@ -37,6 +47,12 @@ class MatchCreated(ClosedModel):
     map: Any
     planned_chance: tuple[Any, ...] = ()
     """The luck that a rematch or an import repeats, by turn."""
+    fork: ForkPoint | None = None
+
+    @property
+    def first_turn(self) -> int:
+        """The turn that the set-up leads to. A fork keeps its parent's numbering."""
+        return self.fork.turn if self.fork else 0
 
 
 class OrdersSubmitted(ClosedModel):

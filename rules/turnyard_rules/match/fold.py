@@ -9,6 +9,7 @@ from turnyard_protocol.limits import REJECTIONS_LISTED_MAX
 from turnyard_protocol.messages import Receipt, Verdict
 from turnyard_rules.dice import match_dice
 from turnyard_rules.errors import BadInput
+from turnyard_rules.forward import ForwardModel
 from turnyard_rules.game import AnyGame
 from turnyard_rules.match.events import (
     ChanceDrawn,
@@ -20,8 +21,8 @@ from turnyard_rules.match.events import (
     Report,
     TurnResolved,
 )
-from turnyard_rules.match.states import state_hash
-from turnyard_rules.turns import Luck, Outcome, Play, PlayedTurn
+from turnyard_rules.match.states import restore_state, state_hash
+from turnyard_rules.turns import Luck, Outcome, Play, PlayedTurn, Step
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +33,7 @@ class Match:
     created: MatchCreated
     state: Any
     turn: int
-    """The last turn resolved: 0 after the set-up, and -1 before it."""
+    """The last turn resolved: -1 before the set-up, and `created.first_turn` after it."""
     banks_ms: tuple[int, ...]
     misses: tuple[int, ...]
     """How many deadlines each seat has just missed in a row."""
@@ -49,6 +50,11 @@ class Match:
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(entrant.name for entrant in self.created.entrants)
+
+    @property
+    def at_start(self) -> bool:
+        """Whether the set-up is all that has been played."""
+        return self.turn == self.created.first_turn
 
     @cached_property
     def asked(self) -> tuple[int, ...]:
@@ -67,6 +73,8 @@ class Match:
 
     def view(self, seat: int) -> Any:
         """Return the seat's view of this position, which may build on its earlier ones."""
+        if self.created.fork and self.at_start:
+            return _forward_model(self.game).first_view(self.state, seat)
         return self.game.view(self.state, seat)
 
 
@@ -75,6 +83,10 @@ def begin(game: AnyGame, created: MatchCreated) -> Match:
     if created.map.seats != seats:
         raise BadInput(f"the map is for {created.map.seats} seats, but the match has {seats}")
     opening = game.opening(created.settings, created.map)
+    if created.fork:
+        opening = restore_state(opening, created.fork.position)
+        if opening.turn != created.fork.turn:
+            raise BadInput(f"the fork's position is not that of turn {created.fork.turn}")
     return Match(game, created, opening, -1, (created.time_control.bank_ms,) * seats, (0,) * seats)
 
 
@@ -123,11 +135,7 @@ def _advance(match: Match, events: Sequence[Event], recorded_chance: Any) -> tup
     plays = [game.idle] * match.seats
     for answer, ruling in zip(answers, rulings, strict=True):
         plays[answer.seat] = ruling.play
-    luck = Luck(match_dice(match.created.seed), recorded_chance)
-    if turn == 0:
-        step = game.set_up(match.state, [play.fault for play in plays], luck)
-    else:
-        step = game.step(match.state, plays, luck)
+    step = _play(match, plays, Luck(match_dice(match.created.seed), recorded_chance))
 
     banks, misses = list(match.banks_ms), list(match.misses)
     receipts: list[Receipt | None] = [None] * match.seats
@@ -145,10 +153,24 @@ def _advance(match: Match, events: Sequence[Event], recorded_chance: Any) -> tup
             detail=answer.detail if isinstance(answer, OrdersSubmitted) else None,
         )
     played, outcome = PlayedTurn(match.state, plays, step), game.outcome(step.state)
+    created, state, reached = match.created, step.state, turn or match.created.first_turn
     after = Match(
-        game, match.created, step.state, turn, tuple(banks), tuple(misses), played, tuple(receipts), outcome
+        game, created, state, reached, tuple(banks), tuple(misses), played, tuple(receipts), outcome
     )
     return after, step.chance
+
+
+def _play(match: Match, plays: Sequence[Play], luck: Luck[Any]) -> Step[Any, Any]:
+    if match.turn >= 0:
+        return match.game.step(match.state, plays, luck)
+    faults = [play.fault for play in plays]
+    if match.created.fork:
+        return Step(_forward_model(match.game).resume(match.state, faults), [()] * match.seats)
+    return match.game.set_up(match.state, faults, luck)
+
+
+def _forward_model(game: AnyGame) -> ForwardModel[Any, Any, Any]:
+    return game.require(game.forward_model, "forward model, which a fork needs")
 
 
 def _rule_on(match: Match, answer: OrdersSubmitted | DeadlineMissed) -> _Ruling:

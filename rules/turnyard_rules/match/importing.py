@@ -46,12 +46,13 @@ def import_replay(text: str) -> list[bytes]:
 
 
 def export_replay(log: MatchLog) -> bytes:
-    if log.game.replay_format is None:
-        raise BadInput(f"{log.game.title} has no official replay format")
+    replay_format = log.game.require(log.game.replay_format, "official replay format")
+    if log.created.fork:
+        raise BadInput("this is a fork, and an official replay must begin at the start of a match")
     if log.outcome is None:
         raise BadInput("the match is not finished, and a replay holds only finished ones")
     turns = (match.played for match in log.replay() if match.played)
-    return log.game.replay_format.write(turns, log.opening.names, log.outcome)
+    return replay_format.write(turns, log.opening.names, log.outcome)
 
 
 def _report(seat: int, play: Play) -> Report:

@@ -56,7 +56,7 @@ class LineWriter:
 
     def commit(self, after: Match, turn_events: Sequence[Event]) -> bytes:
         line: dict[str, Any] = {"turn": after.turn}
-        if after.turn and after.turn % SNAPSHOT_EVERY == 0:
+        if after.turn % SNAPSHOT_EVERY == 0 and not after.at_start:
             line["snapshot"] = snapshot_of(after)
         line["events"] = [_abbreviated(after, event) for event in turn_events]
         return self._chained(line)
@@ -101,7 +101,7 @@ def _link(chain: bytes, body: bytes) -> bytes:
 
 
 def _abbreviated(after: Match, event: Event) -> Event:
-    if isinstance(event, OrdersSubmitted) and len(event.orders) and after.played and after.turn:
+    if isinstance(event, OrdersSubmitted) and len(event.orders) and after.played and not after.at_start:
         text = after.game.abbreviate(after.played.before, event.seat, event.orders)
         if text is not None:
             return event.model_copy(update={"orders": text})

@@ -49,15 +49,20 @@ class MatchLog:
             )
         self._chapters = chapters_of(data)
         header = next(self._chapters[0].lines())
-        with _reading_turn(-1):
+        with _reading_line(1):
             if not follows(b"", header):
                 raise BadInput(_BROKEN_CHAIN)
             self.game, self.created = read_header(header)
             self.opening = begin(self.game, self.created)
 
     @property
+    def first_turn(self) -> int:
+        """The turn of the start: 0, except in a fork, which keeps its parent's numbering."""
+        return self.created.first_turn
+
+    @property
     def turns(self) -> int:
-        """The number of turns played; -1 if not even the set-up is in the log."""
+        """The last turn played; -1 if not even the set-up is in the log."""
         return -1 if self._last_commit is None else self._last_commit.turn
 
     @property
@@ -70,11 +75,11 @@ class MatchLog:
         return self.ended.outcome if self.ended else None
 
     def at(self, turn: int) -> Match:
-        """Return the match after that many turns; 0 is the start."""
-        if turn >= 0:
+        """Return the match after that many turns; 0 is the start, a fork's too."""
+        if turn == 0 or turn >= self.first_turn:
             for match in self.replay(turn):
                 return match
-        span = f"turns 0 to {self.turns}" if self.turns >= 0 else "no turn yet"
+        span = f"turns {self.first_turn} to {self.turns}" if self.turns >= 0 else "no turn yet"
         raise BadInput(f"there is no turn {turn}; the log has {span}")
 
     def replay(self, first_turn: int = 0) -> Iterator[Match]:
@@ -94,7 +99,7 @@ class MatchLog:
     def board(self, seat: int, turn: int) -> Any:
         """Return what a seat knew after that many turns, as a Python bot is given it."""
         self.check_seat(seat)
-        self.at(turn)
+        turn = self.at(turn).turn
         briefing, board = self.game.briefing(self.opening.state, seat), None
         for match in self.replay():
             if match.receipts[seat] is not None:
@@ -109,6 +114,9 @@ class MatchLog:
 
     def scenario(self) -> Scenario[Any]:
         """Return the start, the settings and the luck, for a rematch."""
+        if self.created.fork:
+            again = f"`turnyard fork FILE --turn {self.first_turn} BOT...`"
+            raise BadInput(f"this is a fork; play its start again with {again}")
         chance = [
             next((event.chance for event in commit.events if isinstance(event, ChanceDrawn)), None)
             for commit in self.commits()
@@ -120,9 +128,11 @@ class MatchLog:
         match = self.opening
         for match, commit in self._fold(0):
             if commit.snapshot and to_json(commit.snapshot) != to_json(snapshot_of(match)):
-                raise BadInput(f"the snapshot differs from turn {match.turn} as played", line=match.turn + 2)
+                line = self._line_of(match.turn)
+                raise BadInput(f"the snapshot differs from turn {match.turn} as played", line=line)
         if not deque(self._chapters[-1].lines(), maxlen=1)[0].endswith(b"\n"):
-            raise BadInput("the last commit is incomplete; the turns before it hold", line=match.turn + 3)
+            line = self._line_of(max(match.turn + 1, self.first_turn))
+            raise BadInput("the last commit is incomplete; the turns before it hold", line=line)
         return match
 
     def check_seat(self, seat: int) -> None:
@@ -141,10 +151,10 @@ class MatchLog:
         if chapter:
             if (first := next(commits, None)) is None:
                 return
-            with _reading_turn(first.turn):
+            with _reading_line(self._line_of(first.turn)):
                 match = self._restored(first)
         for commit in commits:
-            with _reading_turn(commit.turn):
+            with _reading_line(self._line_of(commit.turn)):
                 match = apply(match, commit.events)
             yield match, commit
 
@@ -162,7 +172,7 @@ class MatchLog:
         return (self._read(turn, line) for turn, line in self._lines(chapter))
 
     def _read(self, turn: int, line: bytes) -> Commit:
-        with _reading_turn(turn):
+        with _reading_line(self._line_of(turn)):
             commit = read_commit(self.game, line)
             if commit.turn != turn:
                 raise BadInput(f"turn {turn} was due, not turn {commit.turn}")
@@ -170,24 +180,28 @@ class MatchLog:
 
     def _lines(self, first_chapter: int) -> Iterator[tuple[int, bytes]]:
         """Yield each commit's turn and line, checking the chain from the chapter's first line on."""
-        turn, chain = self._chapters[first_chapter].first_turn, None
+        turn = self._chapters[first_chapter].first_turn if first_chapter else self.first_turn - 1
+        chain = None
         for chapter in self._chapters[first_chapter:]:
             for line in chapter.lines():
                 if not line.endswith(b"\n") and chapter is self._chapters[-1]:
                     return
                 if chain is not None and not follows(chain, line):
-                    raise BadInput(_BROKEN_CHAIN, line=turn + 2)
-                if turn >= 0:
+                    raise BadInput(_BROKEN_CHAIN, line=self._line_of(turn))
+                if turn >= self.first_turn:
                     yield turn, line
                 turn, chain = turn + 1, chain_of(line)
 
+    def _line_of(self, turn: int) -> int:
+        return turn - self.first_turn + 2
+
 
 @contextmanager
-def _reading_turn(turn: int) -> Iterator[None]:
+def _reading_line(line: int) -> Iterator[None]:
     try:
         yield
     except BadInput as error:
-        raise BadInput(str(error), line=turn + 2) from error
+        raise BadInput(str(error), line=line) from error
     except (ArithmeticError, LookupError, TypeError, ValueError) as error:
         # Anyone can write a valid chain over nonsense, and the rules trust their own states.
-        raise BadInput(f"the rules cannot play this ({error!r:.80})", line=turn + 2) from error
+        raise BadInput(f"the rules cannot play this ({error!r:.80})", line=line) from error

@@ -8,7 +8,7 @@ def highlights_of(match: Match) -> list[Highlight]:
     if match.played is None:
         return []
     game = match.game
-    moments = list(game.highlights(match.played)) if match.turn else []
+    moments = [] if match.at_start else list(game.highlights(match.played))
     playing = game.in_play(match.state)
     for seat, receipt in enumerate(match.receipts):
         if receipt is not None and not playing[seat]:

@@ -3,7 +3,7 @@
 import dataclasses
 import hashlib
 import struct
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 from pydantic import Field
@@ -22,12 +22,15 @@ class StoredArray(ClosedModel):
     """Flat, with the last axis running fastest."""
 
 
+StoredState: TypeAlias = dict[str, int | StoredArray]
+
+
 class Snapshot(ClosedModel):
     """All that the fold needs to go on from a turn. It is only a cache."""
 
     banks_ms: tuple[Count, ...]
     misses: tuple[Count, ...]
-    state: dict[str, int | StoredArray]
+    state: StoredState
 
 
 def state_hash(state: Position) -> str:
@@ -42,11 +45,11 @@ def state_hash(state: Position) -> str:
     return digest.hexdigest()[:HASH_CHARS]
 
 
-def store_state(state: Position) -> dict[str, int | StoredArray]:
+def store_state(state: Position) -> StoredState:
     return {name: _stored(getattr(state, name)) for name in _field_names(state)}
 
 
-def restore_state(opening: StateT, stored: dict[str, int | StoredArray]) -> StateT:
+def restore_state(opening: StateT, stored: StoredState) -> StateT:
     """Rebuild a state. The opening lends its arena and the types of its arrays."""
     try:
         fields = {name: _restored(getattr(opening, name), stored[name]) for name in _field_names(opening)}

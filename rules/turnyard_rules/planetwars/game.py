@@ -12,6 +12,7 @@ from turnyard_rules.game import Game
 from turnyard_rules.planetwars import display, ending, generator, maps
 from turnyard_rules.planetwars.board import Board
 from turnyard_rules.planetwars.classic import Classic
+from turnyard_rules.planetwars.forward import Forward
 from turnyard_rules.planetwars.maps import Map
 from turnyard_rules.planetwars.orders import Launch
 from turnyard_rules.planetwars.replay import PlaybackFormat
@@ -41,6 +42,7 @@ class PlanetWars(Game[Settings, Map, State, Chance | None, Briefing, View, Board
 
     classic = MappingProxyType({"classic": Classic(), "classic-duel": Classic(duel=True)})
     replay_format = PlaybackFormat()
+    forward_model = Forward()
 
     def generate_map(self, settings: Settings, seats: int, dice: Dice) -> Map:
         return generator.generate_map(settings, seats, dice)
