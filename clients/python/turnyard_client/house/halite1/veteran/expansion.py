@@ -1,0 +1,77 @@
+"""Takes neutral squares with teams of pieces that merge on the way."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from turnyard_client.house.halite1.veteran.survey import Survey
+from turnyard_client.house.halite1.veteran.traffic import Traffic
+from turnyard_rules.halite1 import CARDINALS, STRENGTH_MAX
+
+REACH = 4
+"""The most turns that a capture may take."""
+TARGETS = 40
+"""How many of the best border squares get a team."""
+PICKY = 1.0
+
+_OPPOSITES = dict(zip(CARDINALS, CARDINALS[2:] + CARDINALS[:2], strict=True))
+
+
+class Capture(NamedTuple):
+    square: int
+    turns: int
+
+
+def expand(survey: Survey, traffic: Traffic) -> list[Capture]:
+    """Give the best border squares a team each, as far as the pieces go."""
+    # A square is passed over if its neighbours have better work elsewhere.
+    nearby = survey.around(np.where(survey.mine, survey.costs, -np.inf)).max(axis=0)
+    targets = np.flatnonzero(survey.border & ~survey.front & (survey.costs <= nearby + PICKY))
+    best = targets[survey.costs[targets].argsort(kind="stable")[:TARGETS]].tolist()
+    return [Capture(target, turns) for target in best if (turns := gather(survey, traffic, target))]
+
+
+def gather(survey: Survey, traffic: Traffic, target: int) -> int:
+    """Recruit ring after ring of free pieces until they can take the target. Return the turns, or 0.
+
+    Only the outermost ring moves. The others rest and grow until it reaches them.
+    """
+    shortfall = min(traffic.strength[target] + 1, STRENGTH_MAX)
+    resting: list[int] = []
+    ring, production = {target: 0}, 0
+    for turns in range(1, REACH + 1):
+        shortfall -= production
+        ring = _next_ring(survey, traffic, ring, resting)
+        movers = []
+        for piece in sorted(ring, key=lambda piece: -traffic.strength[piece]):
+            if shortfall > 0 and traffic.strength[piece] and traffic.has_room(piece, ring[piece]):
+                movers.append(piece)
+                shortfall -= traffic.strength[piece]
+        if shortfall <= 0:
+            for piece in resting:
+                traffic.hold(piece)
+            for piece in movers:
+                traffic.send(piece, ring[piece])
+            return turns
+        shortfall += sum(traffic.strength[p] for p in movers) - sum(traffic.strength[p] for p in ring)
+        resting += ring
+        production += sum(survey.production.item(piece) for piece in ring)
+    if HOLD:
+        for piece in resting[:HOLD]:
+            traffic.hold(piece)
+    return 0
+
+
+HOLD = 0
+
+
+def _next_ring(survey: Survey, traffic: Traffic, ring: dict[int, int], inside: list[int]) -> dict[int, int]:
+    """Return the free pieces one step further out, each with its direction inward."""
+    return {
+        piece: inward
+        for square in ring
+        for outward, inward in _OPPOSITES.items()
+        if survey.mine[piece := survey.steps.item(outward, square)]
+        and piece not in traffic.orders
+        and piece not in inside
+    }

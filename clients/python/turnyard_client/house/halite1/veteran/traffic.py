@@ -1,0 +1,27 @@
+"""Keeps the turn's orders, so that no piece gets two and no merger wastes strength."""
+
+from turnyard_client.house.halite1.veteran.survey import Survey
+from turnyard_rules.halite1 import STRENGTH_MAX, Direction
+
+SPILL = 15
+"""The strength that a merger may lose to the cap. Without any, crowds would jam."""
+
+
+class Traffic:
+    def __init__(self, survey: Survey) -> None:
+        self.steps = survey.steps
+        self.strength: list[int] = survey.strength.tolist()
+        self.orders: dict[int, int] = {}
+        """The direction of each piece that has a job, by square."""
+        self.arriving = [0] * len(self.strength)
+
+    def has_room(self, piece: int, direction: int) -> bool:
+        arriving = self.arriving[self.steps.item(direction, piece)]
+        return arriving + self.strength[piece] <= STRENGTH_MAX + SPILL
+
+    def send(self, piece: int, direction: int) -> None:
+        self.orders[piece] = direction
+        self.arriving[self.steps.item(direction, piece)] += self.strength[piece]
+
+    def hold(self, piece: int) -> None:
+        self.send(piece, Direction.STILL)

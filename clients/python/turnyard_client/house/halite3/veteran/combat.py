@@ -1,0 +1,72 @@
+"""Which collisions to seek and which to shun. Both ships sink, and the stronger side gets the cargo."""
+
+from collections.abc import Iterator
+
+from turnyard_client.house.halite3.veteran.chart import Chart
+from turnyard_client.house.halite3.veteran.plans import Plan, Purpose
+from turnyard_rules.halite3 import DIRECTIONS, Action, Cell, Ship
+
+RAM_GAIN = 300
+"""The least that a ramming must promise."""
+RISK = 100
+"""The loss from a collision that a ship will chance, since most enemies do not want one either."""
+SHIP_WORTH_PER_TURN = 4
+
+
+def collision_gain(chart: Chart, ship: Ship, enemy: Ship, cell: Cell) -> float:
+    """Estimate what we gain on our rivals if the two ships sink in this cell."""
+    board = chart.board
+    friends, foes = chart.friends.item(cell.y, cell.x) - 1, chart.foes.item(cell.y, cell.x) - 1
+    our_share = (friends**2 + 0.5) / (friends**2 + foes**2 + 1)
+    our_gain = our_share * (ship.cargo + enemy.cargo) - ship.cargo
+    if board.briefing.seats == 2:
+        return float(2 * our_gain)  # They lose what we gain, and a ship like ours.
+    return float(our_gain - SHIP_WORTH_PER_TURN * board.turns_left)
+
+
+def rammings(chart: Chart, ships: list[Ship]) -> Iterator[Plan]:
+    """Send at most one ship at each enemy next to us that is worth sinking."""
+    board, hunted = chart.board, set()
+    for ship in sorted(ships, key=lambda ship: ship.cargo):
+        for cell in (board.destination(ship.cell, way) for way in DIRECTIONS):
+            prey = board.ship_at(cell)
+            if (
+                prey is None
+                or prey.owner == board.seat
+                or cell in hunted
+                or board.structure_owner(cell) is not None
+            ):
+                continue
+            if collision_gain(chart, ship, prey, cell) > RAM_GAIN:
+                hunted.add(cell)
+                yield Plan(Purpose.RAM, ship, cell)
+                break
+
+
+class Dangers:
+    """Knows where the enemy's ships can be after this turn."""
+
+    def __init__(self, chart: Chart) -> None:
+        self.chart, board = chart, chart.board
+        self.visitors: dict[Cell, list[Ship]] = {}
+        for enemy in board.enemy_ships:
+            for way in (Action.STAY, *DIRECTIONS) if board.can_move(enemy) else (Action.STAY,):
+                self.visitors.setdefault(board.destination(enemy.cell, way), []).append(enemy)
+        for cell in board.my_structures:
+            self.visitors.pop(cell, None)  # What sinks here is ours.
+
+    def threaten(self, ship: Ship, cell: Cell) -> bool:
+        """Say whether the ship should keep out of the cell."""
+        if cell == ship.cell and not FLEE:
+            return False
+        return any(
+            enemy.cell == cell
+            or (
+                collision_gain(self.chart, ship, enemy, cell) < -RISK
+                and (cell != ship.cell or enemy.cargo + FLEE < ship.cargo)
+            )
+            for enemy in self.visitors.get(cell, ())
+        )
+
+
+FLEE = 300

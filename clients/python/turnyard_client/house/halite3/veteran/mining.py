@@ -1,0 +1,39 @@
+"""Shares the cells out among the miners."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from turnyard_client.house.halite3.veteran.chart import Chart, Grid, best_cell
+from turnyard_client.house.halite3.veteran.plans import Plan, Purpose
+from turnyard_rules.halite3 import Ship
+
+TRAVEL_WEIGHT = 1.75
+"""A step out counts for more than a turn, because the cell may be gone when the ship gets there."""
+HOME_WEIGHT = 1.0
+LEAVE_RATIO = 3.0
+"""A ship stays where it is, unless its best cell is this many times as rich."""
+FLOOR = 0.0
+ROOM_MIN = 0
+
+
+def assign_cells(chart: Chart, miners: list[Ship], to_home: Grid) -> Iterator[Plan]:
+    """Give each miner the cell that gets it home full soonest. Of two that want a cell, the nearer wins."""
+    board = chart.board
+    turns_per_halite = (board.settings.extract_ratio / (chart.worth + 0.01)).astype(np.float32)
+    way_back = HOME_WEIGHT * to_home
+    for enemy in board.enemy_ships:
+        way_back[enemy.cell.y, enemy.cell.x] = np.inf
+
+    def favourite(ship: Ship) -> Plan:
+        room = max(ROOM_MIN, board.settings.max_energy - ship.cargo)
+        goal = best_cell(-(TRAVEL_WEIGHT * chart.distances(ship.cell) + room * turns_per_halite + way_back))
+        here = ship.cell.y, ship.cell.x
+        stays = chart.worth[here] > 0 and LEAVE_RATIO * chart.worth[here] >= chart.worth[goal.y, goal.x]
+        return Plan(Purpose.MINE, ship, ship.cell if stays else goal)
+
+    for plan in sorted(map(favourite, miners), key=lambda plan: board.distance(plan.ship.cell, plan.goal)):
+        if np.isinf(way_back[plan.goal.y, plan.goal.x]):
+            plan = favourite(plan.ship)
+        way_back[plan.goal.y, plan.goal.x] = np.inf
+        yield plan

@@ -1,0 +1,44 @@
+"""Which ships are free to leave, and when."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from turnyard_client.house.planetwars.veteran.forecast import OURS, Forecast, Table, least_from_then_on
+
+GUARD_TURNS = 15
+"""Planets keep a guard against attacks that could land this soon."""
+
+
+class Shipment(NamedTuple):
+    source: int
+    wait: int
+    """The turns until it leaves."""
+    ships: int
+
+
+class Budget:
+    """The ships that each planet can do without, now and in each coming turn."""
+
+    def __init__(self, forecast: Forecast, exposure: Table) -> None:
+        """`exposure` is what the enemy could land on each planet, beyond the help that we could send it."""
+        self.forecast = forecast
+        guards = np.maximum(exposure, 0) * (forecast.turns <= GUARD_TURNS)
+        self.spare = least_from_then_on(np.maximum(forecast.stocks(OURS) - guards, 0))
+
+    def raise_ships(self, target: int, turn: int, ships: int) -> list[Shipment]:
+        """Book shipments that all land in this turn, the nearest first. Book none if they fall short."""
+        shipments = []
+        for source in self.forecast.neighbours[target].tolist():
+            wait = turn - self.forecast.trips.item(source, target)
+            if wait < 0 or not ships:
+                break
+            if share := min(ships, self.spare.item(wait, source)):
+                shipments.append(Shipment(source, wait, share))
+                ships -= share
+        if ships:
+            return []
+        for source, wait, share in shipments:
+            self.spare[wait:, source] -= share
+            self.spare[:, source] = least_from_then_on(self.spare[:, source])
+        return shipments
