@@ -1,0 +1,1 @@
+"""Many matches between the same bots, and what they show. docs/batch.md is the manual."""

@@ -1,0 +1,119 @@
+"""From the options of `turnyard batch` to all that a worker needs for any of its matches."""
+
+import csv
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from turnyard_client.players.launch import BotSpec
+from turnyard_protocol.limits import NAME_CHARS_MAX
+from turnyard_protocol.messages import tidy_name
+from turnyard_protocol.time_control import TimeControl
+from turnyard_rules.errors import BadInput, quoted
+from turnyard_rules.match.creation import MatchPlan
+from turnyard_rules.registry import load_game
+from turnyard_rules.replays import Scenario
+from turnyard_server.batch.schedule import Schedule
+
+COMBINATIONS_MAX = 1000
+
+Keep: TypeAlias = Literal["all", "losses", "none"]
+Choice: TypeAlias = dict[str, str]
+"""One value for each name that is swept or varied."""
+
+
+class Condition(NamedTuple):
+    """A `MatchPlan` that can be pickled, since it only names its game."""
+
+    label: str
+    game: str
+    scenario: Scenario[Any]
+    time_control: TimeControl
+    bot_seed: str | None
+
+    @classmethod
+    def of(cls, label: str, plan: MatchPlan) -> "Condition":
+        return cls(label, plan.game.name, plan.scenario, plan.time_control, plan.bot_seed)
+
+    def plan(self) -> MatchPlan:
+        return MatchPlan(load_game(self.game), self.scenario, self.time_control, self.bot_seed)
+
+
+class Variant(NamedTuple):
+    """The bots, with one value of the sweep filled in."""
+
+    label: str
+    bots: tuple[str, ...]
+    names: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Design:
+    schedule: Schedule
+    conditions: tuple[Condition, ...]
+    variants: tuple[Variant, ...]
+    keep: Keep = "all"
+    own_folders: bool = False
+    notes: bool = False
+
+
+def read_list(text: str, option: str) -> list[str]:
+    """Read values between commas. One that has a comma of its own goes in double quotes."""
+    try:
+        values = [value.strip() for value in next(csv.reader([text], skipinitialspace=True, strict=True))]
+    except csv.Error as error:
+        raise BadInput(f"{option}: {quoted(text)} is no list of values; check its quotes") from error
+    if not values or not all(values):
+        raise BadInput(f"{option}: a value is missing in {quoted(text)}; write them as A,B,C")
+    return values
+
+
+def read_choices(lists: Sequence[str], option: str) -> list[Choice]:
+    """Turn several NAME=A,B,C into every combination of their values."""
+    axes: dict[str, list[str]] = {}
+    for text in lists:
+        name, equals, values = text.partition("=")
+        if not (equals and name.strip()):
+            raise BadInput(f"{option} takes NAME=A,B,C, not {quoted(text)}")
+        axis = axes.setdefault(name.strip(), [])
+        axis[:] = dict.fromkeys([*axis, *read_list(values, option)])
+    if math.prod(map(len, axes.values())) > COMBINATIONS_MAX:
+        raise BadInput(f"{option} makes over {COMBINATIONS_MAX} combinations; give fewer values")
+    return [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
+
+
+def label_of(choice: Choice) -> str:
+    return " ".join(f"{name}={value}" for name, value in choice.items())
+
+
+def filled_in(bots: Sequence[str], choice: Choice) -> tuple[str, ...]:
+    for name, value in choice.items():
+        placeholder = f"{{{name}}}"
+        if not any(placeholder in bot for bot in bots):
+            raise BadInput(f"--sweep: no bot has {quoted(placeholder)}; put it where the value belongs")
+        bots = [bot.replace(placeholder, value) for bot in bots]
+    return tuple(bots)
+
+
+def distinct_names(specs: Sequence[BotSpec]) -> list[str]:
+    """Name bots apart: by more of their commands, as for new/bot.py and old/bot.py, or else by number."""
+    seen: Counter[str] = Counter()
+    names = []
+    for spec in specs:
+        namesakes = {other.command for other in specs if other.name == spec.name}
+        name = _telling_part(spec.command, namesakes) if len(namesakes) > 1 else spec.name
+        seen[name] += 1
+        mark = f" #{seen[name]}" if seen[name] > 1 else ""
+        names.append(name[: NAME_CHARS_MAX - len(mark)].rstrip() + mark)
+    return names
+
+
+def _telling_part(command: Sequence[str], namesakes: set[tuple[str, ...]]) -> str:
+    """Leave out the words and folders with which all the commands begin."""
+    text, others = " ".join(command), [" ".join(other) for other in namesakes]
+    starts = [0, *(place + 1 for place, char in enumerate(text) if char in " /\\")]
+    start = max(start for start in starts if all(other.startswith(text[:start]) for other in others))
+    return tidy_name(text[start:]) or "bot"

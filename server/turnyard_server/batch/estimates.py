@@ -1,0 +1,104 @@
+"""Means with 95% intervals, from matches that come in rounds.
+
+Matches on one map are not independent: a lopsided map gives each bot one win, and a map that suits one bot
+gives it both. So the spread is measured between whole rounds.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+
+Z_95 = 1.959964
+ELO_MAX = 1200.0  # Stands for the infinite difference of a clean sweep.
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    low: float
+    high: float
+
+    def scaled(self, offset: float, factor: float) -> "Estimate":
+        return Estimate(*(offset + factor * end for end in (self.value, self.low, self.high)))
+
+    def as_elo(self) -> "Estimate":
+        return Estimate(elo_of(self.value), elo_of(self.low), elo_of(self.high))
+
+
+class Rounds:
+    """Running sums over rounds, each with a total of values from 0 to 1 and their count."""
+
+    def __init__(self) -> None:
+        self.rounds = self._count = self._counts_squared = 0
+        self._total = self._totals_squared = self._products = 0.0
+
+    def add(self, total: float, count: int) -> None:
+        self.rounds += 1
+        self._total += total
+        self._count += count
+        self._totals_squared += total * total
+        self._counts_squared += count * count
+        self._products += total * count
+
+    @property
+    def mean(self) -> float:
+        return self._total / self._count
+
+    @property
+    def worth(self) -> float:
+        """How many independent coin tosses would give a mean as precise as ours.
+
+        One imagined round, as widely spread as a round can be, joins the real ones. Without it, a few
+        rounds that happen to agree would look like certainty.
+        """
+        mean, widest = self.mean, self.mean * (1 - self.mean)
+        if widest < 1e-12:
+            return self.rounds
+        squares = self._totals_squared - 2 * mean * self._products + mean * mean * self._counts_squared
+        spread = max(0.0, squares) / (self._count / self.rounds) ** 2
+        return self.rounds**2 / (spread / widest + 1)
+
+    def estimate(self) -> Estimate:
+        """Return the mean with Wilson's interval, which holds up near 0 and 1."""
+        mean, pull = self.mean, Z_95**2 / self.worth
+        centre = (mean + pull / 2) / (1 + pull)
+        reach = math.sqrt(max(0.0, pull * mean * (1 - mean)) + pull**2 / 4) / (1 + pull)
+        return Estimate(mean, max(0.0, min(mean, centre - reach)), min(1.0, max(mean, centre + reach)))
+
+
+def by_round(values: Iterable[tuple[Hashable, float]]) -> dict[Hashable, list[float]]:
+    rounds: dict[Hashable, list[float]] = defaultdict(list)
+    for name, value in values:
+        rounds[name].append(value)
+    return rounds
+
+
+def estimate(values: Iterable[tuple[Hashable, float]]) -> Estimate:
+    """Estimate the mean of values from 0 to 1, each given with its round."""
+    rounds = Rounds()
+    for group in by_round(values).values():
+        rounds.add(sum(group), len(group))
+    return rounds.estimate()
+
+
+def difference(
+    ours: Iterable[tuple[Hashable, float]], theirs: Iterable[tuple[Hashable, float]]
+) -> Estimate | None:
+    """Estimate our mean less theirs, match for match in the rounds that both played in full."""
+    rounds, others = Rounds(), by_round(theirs)
+    for name, group in by_round(ours).items():
+        if len(group) == len(others.get(name, ())):
+            rounds.add((sum(group) - sum(others[name]) + len(group)) / 2, len(group))
+    return rounds.estimate().scaled(-1, 2) if rounds.rounds else None
+
+
+def elo_of(score: float) -> float:
+    """Return the rating difference at which one bot finishes ahead of another that often."""
+    if not 0 < score < 1:
+        return math.copysign(ELO_MAX, score - 0.5)
+    return max(-ELO_MAX, min(ELO_MAX, 400 * math.log10(score / (1 - score))))
+
+
+def score_at(elo: float) -> float:
+    return 1 / (1 + math.pow(10, -elo / 400))

@@ -1,0 +1,162 @@
+"""What a batch has shown, as the values of its JSON and as an answer in words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Literal, TypeAlias
+
+from turnyard_server.batch.design import Design
+from turnyard_server.batch.estimates import ELO_MAX, Estimate, difference
+from turnyard_server.batch.playing import Result
+from turnyard_server.batch.records import Appearance, Breakdown, Record, break_down, record_of
+from turnyard_server.batch.sprt import THRESHOLD, Decision, Sprt
+
+Verdict: TypeAlias = Literal["better", "worse", "unclear", "no_gain"]
+
+
+@dataclass(frozen=True)
+class BotRecord(Record):
+    name: str
+
+
+@dataclass(frozen=True)
+class SweepRecord(Record):
+    gain: Estimate | None
+    """Its score less that of the sweep's first value, on the same maps."""
+
+
+@dataclass(frozen=True)
+class SprtReport:
+    decision: Decision | None
+    elo_low: float
+    elo_high: float
+    llr: float
+    llr_threshold: float
+
+
+@dataclass(frozen=True)
+class Report(Breakdown):
+    """The breakdowns and the verdict are the first bot's."""
+
+    game: str
+    matches: int
+    maps: int
+    seed: str
+    out: str
+    bots: list[BotRecord]
+    by_setting: dict[str, Record]
+    by_sweep: dict[str, SweepRecord]
+    sprt: SprtReport | None
+    verdict: Verdict
+    conclusion: str
+    warnings: list[str]
+    mean_match_ms: float
+
+
+def report_on(
+    design: Design,
+    names: Sequence[str],
+    results: Sequence[Result],
+    sprt: Sprt | None,
+    out: str,
+    warnings: Sequence[str],
+) -> Report:
+    """Sum up one or more results."""
+    by_bot: list[list[Appearance]] = [[] for _ in names]
+    by_setting: dict[str, list[Appearance]] = {condition.label: [] for condition in design.conditions}
+    by_variant: dict[str, list[Appearance]] = {variant.label: [] for variant in design.variants}
+    for result in results:
+        fixture = design.schedule.fixture(result.number)
+        seated = [names[bot] for bot in fixture.seating]
+        for seat, bot in enumerate(fixture.seating):
+            by_bot[bot].append(Appearance(fixture.round, result.summary, seat, seated))
+        by_setting[design.conditions[fixture.condition].label].append(by_bot[0][-1])
+        by_variant[design.variants[fixture.variant].label].append(by_bot[0][-1])
+    bots = [BotRecord(**vars(record_of(each)), name=name) for name, each in zip(names, by_bot, strict=True)]
+    sweep = _sweep_records(by_variant)
+    verdict, conclusion = _conclude(bots, sprt)
+    one_map = design.conditions[0].scenario.map is not None
+    return Report(
+        **vars(break_down(by_bot[0])),
+        game=design.conditions[0].game,
+        matches=len(results),
+        maps=1 if one_map else len({result.seed for result in results}),
+        seed=design.schedule.seed,
+        out=out,
+        bots=bots,
+        by_setting={label: record_of(group) for label, group in by_setting.items() if label},
+        by_sweep=sweep,
+        sprt=sprt and SprtReport(sprt.decision, sprt.low, sprt.high, sprt.llr, THRESHOLD),
+        verdict=verdict,
+        conclusion=_conclude_sweep(sweep) if len(sweep) > 1 else conclusion,
+        warnings=[*_fault_warnings(bots), *warnings],
+        mean_match_ms=round(fmean(result.wall_ms for result in results), 1),
+    )
+
+
+def elo_text(elo: float) -> str:
+    return f"{round(elo):+d}" if abs(elo) < ELO_MAX else "+inf" if elo > 0 else "-inf"
+
+
+def _sweep_records(by_variant: dict[str, list[Appearance]]) -> dict[str, SweepRecord]:
+    scores = {label: [(each.round, each.score) for each in group] for label, group in by_variant.items()}
+    first = next(iter(scores))
+    return {
+        label: SweepRecord(
+            **vars(record_of(group)),
+            gain=None if label == first else difference(scores[label], scores[first]),
+        )
+        for label, group in by_variant.items()
+        if label
+    }
+
+
+def _conclude(bots: Sequence[BotRecord], sprt: Sprt | None) -> tuple[Verdict, str]:
+    name, elo = bots[0].name, bots[0].elo
+    assert elo is not None
+    rival = bots[1].name if len(bots) == 2 else "its opponents"
+    figures = f"{elo_text(elo.value)} Elo (95%: {elo_text(elo.low)} to {elo_text(elo.high)})"
+    if sprt is None:
+        if elo.low > 0:
+            return "better", f"{name} is better than {rival}: {figures}."
+        if elo.high < 0:
+            return "worse", f"{name} is worse than {rival}: {figures}."
+        return "unclear", (
+            f"These matches cannot tell whether {name} is better than {rival}: {figures}. "
+            "Four times as many would halve the interval, and --sprt plays until it knows."
+        )
+    test = f"the SPRT of {sprt.high:+g} against {sprt.low:+g} Elo"
+    if sprt.decision is None:
+        return "unclear", f"There is no decision yet in {test}; {name} stands at {figures}."
+    if sprt.decision == "passed":
+        if sprt.low >= 0:
+            return "better", f"{name} is better than {rival}: it passed {test}, at {figures}."
+        return "better" if elo.low > 0 else "unclear", f"{name} passed {test} over {rival}, at {figures}."
+    if elo.high < 0:
+        return "worse", f"{name} is worse than {rival}: it failed {test}, at {figures}."
+    return "no_gain", f"{name} is no clear gain on {rival}: it failed {test}, at {figures}."
+
+
+def _conclude_sweep(sweep: dict[str, SweepRecord]) -> str:
+    first = next(iter(sweep))
+    gains = {label: record.gain for label, record in sweep.items() if record.gain is not None}
+    if not gains:
+        return "There are too few matches to compare the sweep's values."
+    if all(gain.high < 0 for gain in gains.values()):
+        return f"The first bot does better with {first} than with any other value."
+    best = max(gains, key=lambda label: gains[label].value)
+    gain = gains[best].scaled(0, 100)
+    figures = f"{gain.value:+.1f} points of score (95%: {gain.low:+.1f} to {gain.high:+.1f})"
+    if gain.low <= 0:
+        return f"No value is clearly better than {first}. The best of the others is {best}: {figures}."
+    caution = " The best of many is flattered by luck, so confirm it with another seed." * (len(gains) > 1)
+    return f"The first bot does better with {best} than with {first}: {figures}.{caution}"
+
+
+def _fault_warnings(bots: Sequence[BotRecord]) -> list[str]:
+    return [
+        f"{bot.name} had a miss or a crash in {bot.faulted_losses} of its "
+        f"{bot.losses + bot.faulted_losses} losses, so the figures measure more than its play."
+        for bot in bots
+        if bot.faulted_losses
+    ]

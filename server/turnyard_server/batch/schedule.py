@@ -1,0 +1,59 @@
+"""Who sits where, on which map, in each match of a batch. It follows from the match's number alone.
+
+A round is one map with one line-up, played once for each rotation of the seats and each value of the
+sweep. A cycle has one round for each condition: a seat count with a choice of settings.
+"""
+
+from bisect import bisect_right
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
+
+from turnyard_rules.dice import Dice
+
+
+class Fixture(NamedTuple):
+    round: int
+    condition: int
+    variant: int
+    """Which value of the sweep."""
+    seating: tuple[int, ...]
+    """For each seat, the place of its bot on the command line. Bot 0 is the candidate."""
+    seed: int
+
+
+@dataclass(frozen=True)
+class Schedule:
+    seed: str
+    bots: int
+    seats: tuple[int, ...]
+    """By condition."""
+    variants: int = 1
+
+    @property
+    def cycle_matches(self) -> int:
+        return self._round_starts[-1]
+
+    def fixture(self, number: int) -> Fixture:
+        cycle, offset = divmod(number, self.cycle_matches)
+        condition = bisect_right(self._round_starts, offset) - 1
+        rotation, variant = divmod(offset - self._round_starts[condition], self.variants)
+        line_up = self._line_up(cycle, self.seats[condition])
+        round_number = cycle * len(self.seats) + condition
+        seed = Dice(self.seed).fork("round", round_number).below(2**63)
+        return Fixture(round_number, condition, variant, line_up[-rotation:] + line_up[:-rotation], seed)
+
+    @cached_property
+    def _round_starts(self) -> list[int]:
+        return list(accumulate((seats * self.variants for seats in self.seats), initial=0))
+
+    def _line_up(self, cycle: int, seats: int) -> tuple[int, ...]:
+        """Slide a window round a ring of the opponents, so that all of them play equally often.
+
+        Each lap has a new ring, or the same bots would always be neighbours.
+        """
+        pool = self.bots - 1
+        lap, first = divmod(cycle, pool)
+        ring = Dice(self.seed).fork("ring", lap).permutation(pool).tolist() if lap else range(pool)
+        return (0, *(1 + ring[(first + step) % pool] for step in range(seats - 1)))

@@ -1,0 +1,261 @@
+"""`turnyard batch`."""
+
+import hashlib
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+
+from cyclopts import Parameter
+
+from turnyard_client.players.launch import BotSpec, parse_bot
+from turnyard_protocol.messages import tidy_name
+from turnyard_protocol.model import to_json
+from turnyard_rules.errors import BadInput, quoted
+from turnyard_rules.game import AnyGame
+from turnyard_rules.registry import load_game
+from turnyard_server.batch import design as designing
+from turnyard_server.batch.bot_files import digests_of, files_of
+from turnyard_server.batch.crew import Crew, Workers, cores
+from turnyard_server.batch.design import Condition, Design, Keep, Variant
+from turnyard_server.batch.driver import Driver
+from turnyard_server.batch.folder import default_folder, opened
+from turnyard_server.batch.progress import showing_progress
+from turnyard_server.batch.report import Report, report_on
+from turnyard_server.batch.schedule import Schedule
+from turnyard_server.batch.sprt import DEFAULT_BOUNDS, Sprt
+from turnyard_server.cli.flags import Flag, JsonFlag, Repeatable
+from turnyard_server.cli.match_options import NO_OPTIONS, MatchOptions, read_assignments
+from turnyard_server.cli.results import DEFAULT_LOG_FOLDER
+from turnyard_server.cli.running import run
+from turnyard_server.cli.text import print_json, printable, say
+
+DEFAULT_MATCHES, DEFAULT_SPRT_MATCHES = 100, 20_000
+MATCHES_MAX = 200_000
+JOBS_MAX = 1024
+BOUND_MAX = 400
+
+
+@Parameter(name="*", group="What to compare")
+@dataclass(frozen=True, kw_only=True)
+class Comparison:
+    seats: Repeatable = ()
+    """Seat counts, such as 2,4. The first bot then has one seat, and the others are a pool for the rest."""
+    vary: Repeatable = ()
+    """A game setting's values as NAME=A,B,C, such as its map sizes; repeatable."""
+    sweep: Repeatable = ()
+    """Values for {NAME} in a bot's command, as NAME=A,B,C; repeatable. All play the same maps."""
+    sprt: Flag = False
+    """Stop once it is clear whether the first bot is better. --matches is then the most to play."""
+    sprt_bounds: str | None = None
+    """The Elo differences that the test tells apart, as LOW,HIGH (0,30). Implies --sprt."""
+
+    def seat_counts(self, bots: int) -> list[int]:
+        counts = [count for text in self.seats for count in designing.read_list(text, "--seats")]
+        for count in counts:
+            if not (count.isdecimal() and len(count) < 10):
+                raise BadInput(f"--seats takes whole numbers such as 2,4, not {quoted(count)}")
+        return list(dict.fromkeys(map(int, counts))) or [bots]
+
+    def bounds(self) -> tuple[float, float] | None:
+        if not self.sprt and self.sprt_bounds is None:
+            return None
+        if self.sweep:
+            raise BadInput("--sprt tests one candidate; sweep without it, then test the best value")
+        try:
+            low, high = map(float, self.sprt_bounds.split(",")) if self.sprt_bounds else DEFAULT_BOUNDS
+        except ValueError:
+            low = high = math.nan
+        if not -BOUND_MAX <= low < high <= BOUND_MAX:
+            raise BadInput(f"--sprt-bounds takes LOW,HIGH in rising order within ±{BOUND_MAX}, such as 0,30")
+        return low, high
+
+
+@Parameter(name="*", group="Files")
+@dataclass(frozen=True, kw_only=True)
+class Files:
+    out: Path | None = None
+    """The folder for logs and results. The default is one in turnyard-logs."""
+    restart: Flag = False
+    """Delete the batch that is in the folder, and start again."""
+    keep: Keep = "all"
+    """Whose logs to keep. `losses` means the first bot's, and any match with a miss or a crash."""
+    own_folders: Flag = False
+    """Run each seat in an empty folder of its own, which is kept beside the log."""
+    notes: Flag = False
+    """Keep the bots' notes for the viewer."""
+    bot_files: Repeatable = ()
+    """A further file or folder that a bot needs, to watch and to send to a cluster; repeatable."""
+    ignore_files: Repeatable = ()
+    """A pattern for files that are no part of a bot, such as those it writes; repeatable."""
+
+
+_PLAIN_COMPARISON, _PLAIN_FILES = Comparison(), Files()
+
+
+def batch(
+    game: str,
+    /,
+    *bots: str,
+    matches: int | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    as_json: JsonFlag = False,
+    comparison: Comparison = _PLAIN_COMPARISON,
+    files: Files = _PLAIN_FILES,
+    options: MatchOptions = NO_OPTIONS,
+) -> None:
+    """Play many matches, each map with the seats rotated, and say whether the first bot is better.
+
+    After an interruption, the same command continues where it stopped.
+
+    Example: `turnyard batch halite3 "python new.py" "python old.py" --matches 200`
+
+    Parameters
+    ----------
+    game
+        One of those that `turnyard games` lists.
+    bots
+        The candidate, then its opponents: each `house:NAME`, `classic:COMMAND` or `COMMAND`.
+    matches
+        How many to play (100).
+    jobs
+        How many to play at once. The default is one for each core.
+    scheduler
+        Play on the Dask cluster with this address, such as tcp://127.0.0.1:8786.
+    as_json
+        Print the report as one line of JSON.
+    """
+    rules, bounds = load_game(game), comparison.bounds()
+    if matches is None:
+        matches = DEFAULT_SPRT_MATCHES if bounds else DEFAULT_MATCHES
+    _check(bots, matches, jobs, scheduler)
+    seats, conditions = _conditions(rules, options, comparison, len(bots))
+    names, variants, specs = _cast(rules, bots, comparison.sweep)
+    watched = files_of(specs, [Path(name) for name in files.bot_files], files.ignore_files)
+    command = _command(game, variants, seats, conditions, options.seed, bounds, files)
+    out = files.out or default_folder(DEFAULT_LOG_FOLDER, game, [command, matches])
+    with opened(out, command, options.seed, digests_of(watched), restart=files.restart) as folder:
+        schedule = Schedule(folder.manifest.seed, len(bots), seats, len(variants))
+        design = Design(schedule, conditions, variants, files.keep, files.own_folders, files.notes)
+        driver = Driver(design, folder, matches, Sprt(schedule, *bounds) if bounds else None)
+        try:
+            _play(driver, jobs, scheduler)
+        except KeyboardInterrupt:
+            if driver.results and not as_json:
+                _print(_report(driver, names))
+            say(f"Stopped after {len(driver.results)} of {matches} matches. The same command continues.")
+            raise
+        if driver.sprt and driver.sprt.decision:
+            folder.forget_from(driver.sprt.matches)
+        folder.finish(report := _report(driver, names))
+    (print_json if as_json else _print)(report)
+
+
+def _check(bots: Sequence[str], matches: int, jobs: int | None, scheduler: str | None) -> None:
+    if len(bots) < 2:
+        raise BadInput("a batch needs two bots or more: the candidate, then its opponents")
+    if not 1 <= matches <= MATCHES_MAX:
+        raise BadInput(f"--matches takes 1 to {MATCHES_MAX}, not {matches}")
+    if jobs is not None and not 1 <= jobs <= JOBS_MAX:
+        raise BadInput(f"--jobs takes 1 to {JOBS_MAX}, not {jobs}")
+    if scheduler is not None and not scheduler.rpartition(":")[2].isdecimal():
+        raise BadInput(f"--scheduler takes an address such as tcp://127.0.0.1:8786, not {quoted(scheduler)}")
+    if scheduler is not None and find_spec("distributed") is None:
+        raise BadInput("--scheduler needs Dask; install Turnyard with its extra, as turnyard[cluster]")
+
+
+def _conditions(
+    game: AnyGame, options: MatchOptions, comparison: Comparison, bots: int
+) -> tuple[tuple[int, ...], tuple[Condition, ...]]:
+    """Plan each choice of settings at each seat count."""
+    seats, conditions = [], []
+    for choice in designing.read_choices(comparison.vary, "--vary"):
+        pairs = [f"{name}={value}" for names, value in choice.items() for name in names.split("+")]
+        read_assignments(pairs, "--vary", [*game.settings_model.model_fields, *game.time_settings])
+        for count in comparison.seat_counts(bots):
+            plan = replace(options, set=(*options.set, *pairs)).plan(game, count)
+            seats.append(count)
+            conditions.append(Condition.of(designing.label_of(choice), plan))
+    return tuple(seats), tuple(conditions)
+
+
+def _cast(
+    game: AnyGame, bots: Sequence[str], sweep: Sequence[str]
+) -> tuple[list[str], tuple[Variant, ...], list[BotSpec]]:
+    """Return the bots' names for the report, their variants, and every bot that those hold."""
+    choices = designing.read_choices(sweep, "--sweep")
+    line_ups = [designing.filled_in(bots, choice) for choice in choices]
+    specs = {entry: parse_bot(entry[1], game) for line_up in line_ups for entry in enumerate(line_up)}
+    names = dict(zip(specs, designing.distinct_names(list(specs.values())), strict=True))
+    variants = tuple(
+        Variant(designing.label_of(choice), line_up, tuple(names[entry] for entry in enumerate(line_up)))
+        for choice, line_up in zip(choices, line_ups, strict=True)
+    )
+    # A swept bot has a name for each value in the logs, and one in the report.
+    swept = [BotSpec(names.get(entry) or tidy_name(entry[1][-40:])) for entry in enumerate(bots)]
+    return designing.distinct_names(swept), variants, list(specs.values())
+
+
+def _command(
+    game: str,
+    variants: Sequence[Variant],
+    seats: Sequence[int],
+    conditions: Sequence[Condition],
+    seed: int | None,
+    bounds: tuple[float, float] | None,
+    files: Files,
+) -> dict[str, str]:
+    """Describe all that must stay the same for a batch to be continued."""
+
+    def digest(value: object) -> str:
+        return hashlib.sha256(to_json(value)).hexdigest()[:16]
+
+    return {
+        "the game": game,
+        "the bots": ascii([variant.bots for variant in variants]),
+        "--seats": str(list(dict.fromkeys(seats))),
+        "--seed": str(seed),
+        "--sprt": str(bounds),
+        "--own-folders": str(files.own_folders),
+        "the settings": digest([condition.scenario.settings for condition in conditions]),
+        "the map": digest([[each.scenario.map, each.scenario.chance, each.bot_seed] for each in conditions]),
+        "the clock": digest([condition.time_control for condition in conditions]),
+    }
+
+
+def _play(driver: Driver, jobs: int | None, scheduler: str | None) -> None:
+    done, left = len(driver.results), len(driver.to_play)
+    if done:
+        advice = f"playing the other {left}" if left else "add --restart to play them again"
+        say(f"{driver.folder.path} already has {done} of these matches; {advice}.")
+    if left:
+        with _workers(driver, jobs, scheduler) as workers, showing_progress(done, driver.matches) as progress:
+            run(partial(driver.play, workers, progress))
+
+
+@contextmanager
+def _workers(driver: Driver, jobs: int | None, scheduler: str | None) -> Iterator[Workers]:
+    if scheduler is None:
+        with closing(Crew(driver.design, min(jobs or cores(), len(driver.to_play)))) as crew:
+            crew.start_early()
+            yield crew
+    else:
+        from turnyard_server.batch.cluster import connected
+
+        with connected(scheduler, driver.design, driver.folder.manifest.bot_files, jobs) as cluster:
+            yield cluster
+
+
+def _report(driver: Driver, names: Sequence[str]) -> Report:
+    out = printable(str(driver.folder.path))
+    return report_on(driver.design, names, driver.results, driver.sprt, out, driver.warnings)
+
+
+def _print(report: Report) -> None:
+    from turnyard_server.batch.tables import print_report  # Rich is slow to import.
+
+    print_report(report)
