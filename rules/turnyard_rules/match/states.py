@@ -33,10 +33,16 @@ class Snapshot(ClosedModel):
     state: StoredState
 
 
+def state_fields(state: Position) -> dict[str, Any]:
+    """Return all of a state but its arena, in the order of hashing."""
+    return {
+        field.name: getattr(state, field.name) for field in dataclasses.fields(state) if field.name != "arena"
+    }
+
+
 def state_hash(state: Position) -> str:
     digest = hashlib.sha256()
-    for name in _field_names(state):
-        value = getattr(state, name)
+    for value in state_fields(state).values():
         if isinstance(value, np.ndarray):
             digest.update(struct.pack(f"<{value.ndim}q", *value.shape))
             digest.update(value.astype(value.dtype.newbyteorder("<"), copy=False).tobytes())
@@ -46,13 +52,13 @@ def state_hash(state: Position) -> str:
 
 
 def store_state(state: Position) -> StoredState:
-    return {name: _stored(getattr(state, name)) for name in _field_names(state)}
+    return {name: _stored(value) for name, value in state_fields(state).items()}
 
 
 def restore_state(opening: StateT, stored: StoredState) -> StateT:
     """Rebuild a state. The opening lends its arena and the types of its arrays."""
     try:
-        fields = {name: _restored(getattr(opening, name), stored[name]) for name in _field_names(opening)}
+        fields = {name: _restored(like, stored[name]) for name, like in state_fields(opening).items()}
     except (KeyError, TypeError, ValueError, OverflowError) as error:
         raise BadInput(f"the snapshot does not fit the game ({error!r:.80})") from error
     return dataclasses.replace(opening, **fields)
@@ -71,7 +77,3 @@ def _restored(like: Any, stored: int | StoredArray) -> Any:
     if isinstance(stored, int) and not isinstance(like, np.ndarray):
         return int(np.int64(stored))
     raise TypeError("a field has another number of axes")
-
-
-def _field_names(state: Position) -> list[str]:
-    return [field.name for field in dataclasses.fields(state) if field.name != "arena"]

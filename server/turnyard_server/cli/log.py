@@ -1,7 +1,7 @@
 """`turnyard log ...`."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +14,14 @@ from turnyard_rules.match.chapters import seal
 from turnyard_rules.match.fold import Match
 from turnyard_rules.match.importing import export_replay
 from turnyard_rules.match.log import MatchLog
+from turnyard_rules.match.vectors import vector_lines
 from turnyard_server.cli.flags import Flag, JsonFlag
 from turnyard_server.cli.results import DEFAULT_LOG_FOLDER, print_result
 from turnyard_server.cli.text import print_json, printable
 from turnyard_server.store.files import open_log, refuse_overwriting, using, write_whole
 from turnyard_server.store.replays import imported_lines
 
-app = App(name="log", help="Show, feed, verify, import and export logs.")
+app = App(name="log", help="Show, feed, diff, verify, import and export logs.")
 
 
 @app.command(sort_key=0)
@@ -80,6 +81,46 @@ def feed(file: Path, /, *, seat: int, classic: Flag = False, protocol: str | Non
 
 
 @app.command(sort_key=2)
+def diff(
+    file: Path,
+    bot: str,
+    /,
+    *,
+    seat: int,
+    by_effect: Flag = False,
+    no_clock: Flag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Feed a bot all that a seat was sent, and show the first turn on which its orders differ.
+
+    Example: `turnyard log diff match.jsonl.zst "python my_bot.py" --seat 0`
+
+    Parameters
+    ----------
+    bot
+        As for `turnyard play`.
+    seat
+        Counted from 0.
+    by_effect
+        Pass over other orders that lead to the same position.
+    no_clock
+        Wait for every answer, so that the bot can sit at a breakpoint.
+    as_json
+        Print the finding as one line of JSON.
+    """
+    from turnyard_client.players.launch import parse_bot  # Only this command runs bots.
+    from turnyard_server.cli.diffing import find_difference, print_findings
+
+    log = open_log(file)
+    spec = parse_bot(bot, log.game)
+    with blaming(file):
+        log.check_seat(seat)
+        log.verify()
+    findings = find_difference(log, seat, spec, by_effect=by_effect, patient=no_clock)
+    print_findings(findings, log.game, seat, as_json=as_json)
+
+
+@app.command(sort_key=3)
 def verify(file: Path, /) -> None:
     """Check a log's hash chain, every state hash and every snapshot. The status is 0 only if all hold.
 
@@ -89,10 +130,11 @@ def verify(file: Path, /) -> None:
     with blaming(file):
         match = log.verify()
     ending = "to its end" if match.outcome else "and unfinished"
-    print(printable(f"{file}: sound; {match.game.title}, {max(0, match.turn)} turns {ending}"))
+    origin = f", forked from {fork.parent} after turn {fork.turn}" if (fork := log.created.fork) else ""
+    print(printable(f"{file}: sound; {match.game.title}, {max(0, match.turn)} turns {ending}{origin}"))
 
 
-@app.command(name="import", sort_key=3)
+@app.command(name="import", sort_key=4)
 def import_(replay: Path, /, *, log: Path | None = None, as_json: JsonFlag = False) -> None:
     """Turn an official replay into a log, checking every frame against our rules.
 
@@ -116,8 +158,10 @@ def import_(replay: Path, /, *, log: Path | None = None, as_json: JsonFlag = Fal
     print_result(imported.at(imported.turns), log, as_json=as_json)
 
 
-@app.command(sort_key=4)
-def export(file: Path, /, *, html: Path | None = None, replay: Path | None = None) -> None:
+@app.command(sort_key=5)
+def export(
+    file: Path, /, *, html: Path | None = None, replay: Path | None = None, vectors: Path | None = None
+) -> None:
     """Write a log in another form.
 
     Example: `turnyard log export match.jsonl.zst --html match.html`
@@ -128,24 +172,30 @@ def export(file: Path, /, *, html: Path | None = None, replay: Path | None = Non
         One page that holds the viewer and the match, and needs no server.
     replay
         The contest's own replay format, for its viewers and scripts.
+    vectors
+        A line of JSON for each turn, with its state, orders, chance and next state, to test a simulator.
     """
-    if not (html or replay):
-        raise BadInput("say what to write: --html PAGE or --replay FILE")
+    if not (html or replay or vectors):
+        raise BadInput("say what to write: --html PAGE, --replay FILE or --vectors FILE")
     log = open_log(file)
     if html:
         from turnyard_server.web.export import html_page
 
-        _write_export(file, html, html_page(file))
+        _write_export(file, html, [html_page(file)])
     if replay:
         with blaming(file):
             data = export_replay(log)
-        _write_export(file, replay, data)
+        _write_export(file, replay, [data])
+    if vectors:
+        with blaming(file):
+            log.verify()  # The lines are written as they are made, and damage is not the target's fault.
+        _write_export(file, vectors, vector_lines(log))
 
 
-def _write_export(source: Path, target: Path, data: bytes) -> None:
+def _write_export(source: Path, target: Path, parts: Iterable[bytes]) -> None:
     with using(target):
         refuse_overwriting(source, target)
-        write_whole(target, [data])
+        write_whole(target, parts)
 
 
 def _last_seen_by(log: MatchLog, seat: int, match: Match) -> Match:
