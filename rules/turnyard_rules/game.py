@@ -17,9 +17,11 @@ from turnyard_protocol.time_control import TimeControl
 from turnyard_rules.classic import ClassicProtocol
 from turnyard_rules.dice import Dice
 from turnyard_rules.display import Highlight, Picture, Tally
+from turnyard_rules.encoding import ArrayEncoding
 from turnyard_rules.errors import BadInput
 from turnyard_rules.forward import ForwardModel
 from turnyard_rules.replays import ReplayFormat
+from turnyard_rules.rollouts import Playbook
 from turnyard_rules.turns import ChanceT, Luck, Orders, Outcome, Play, PlayedTurn, StateT, Step
 
 
@@ -77,6 +79,10 @@ class Game(ABC, Generic[SettingsT, MapT, StateT, ChanceT, BriefingT, ViewT, Boar
     replay_format: ReplayFormat[StateT, ChanceT] | None = None
     forward_model: ForwardModel[StateT, ViewT, BoardT] | None = None
     """For `Simulation` and forks."""
+    playbook: Playbook[StateT] | None = None
+    """For `house:rollout`, which needs the forward model too."""
+    encoding: ArrayEncoding[BoardT] | None = None
+    """For PettingZoo."""
 
     # Before the match
 

@@ -85,6 +85,11 @@ class Outcome(Model):
     """The same, except that seats parted only by their number or by chance share a rank."""
     reason: str
 
+    def margin(self, seat: int) -> int:
+        """Count the seats that this one has beaten, less those that have beaten it."""
+        own = self.rated_ranks[seat]
+        return sum((own < rank) - (own > rank) for rank in self.rated_ranks)
+
 
 def ranks_by(merits: Sequence[Any]) -> tuple[int, ...]:
     """Rank each seat 1 plus the number of seats with a strictly greater merit."""

@@ -12,9 +12,11 @@ from turnyard_rules.game import Game
 from turnyard_rules.halite1 import abbreviation, display, ending, generator, maps
 from turnyard_rules.halite1.board import Board, learn
 from turnyard_rules.halite1.classic import Classic
+from turnyard_rules.halite1.encoding import Encoding
 from turnyard_rules.halite1.forward import Forward
 from turnyard_rules.halite1.maps import Map
 from turnyard_rules.halite1.orders import Move
+from turnyard_rules.halite1.playbook import Rollouts
 from turnyard_rules.halite1.replay import Hlt
 from turnyard_rules.halite1.settings import Settings
 from turnyard_rules.halite1.state import State
@@ -39,6 +41,8 @@ class Halite1(Game[Settings, Map, State, None, Briefing, View, Board]):
     classic = MappingProxyType({"classic": Classic()})
     replay_format = Hlt()
     forward_model = Forward()
+    playbook = Rollouts()
+    encoding = Encoding()
 
     def generate_map(self, settings: Settings, seats: int, dice: Dice) -> Map:
         return generator.generate_map(settings, seats, dice)

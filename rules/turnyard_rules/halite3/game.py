@@ -12,10 +12,12 @@ from turnyard_rules.game import Game
 from turnyard_rules.halite3 import display, ending, maps
 from turnyard_rules.halite3.board import Board, learn
 from turnyard_rules.halite3.classic import Classic
+from turnyard_rules.halite3.encoding import Encoding
 from turnyard_rules.halite3.forward import Forward
 from turnyard_rules.halite3.generator import generate_map
 from turnyard_rules.halite3.maps import Map
 from turnyard_rules.halite3.orders import Order
+from turnyard_rules.halite3.playbook import Rollouts
 from turnyard_rules.halite3.replay import Replays
 from turnyard_rules.halite3.settings import Settings, settle
 from turnyard_rules.halite3.state import State, Status, opening
@@ -41,6 +43,8 @@ class Halite3(Game[Settings, Map, State, Chance, Briefing, View, Board]):
     classic = MappingProxyType({"classic": Classic()})
     replay_format = Replays()
     forward_model = Forward()
+    playbook = Rollouts()
+    encoding = Encoding()
 
     def generate_map(self, settings: Settings, seats: int, dice: Dice) -> Map:
         return generate_map(settings, seats, dice)

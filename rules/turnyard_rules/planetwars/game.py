@@ -12,9 +12,11 @@ from turnyard_rules.game import Game
 from turnyard_rules.planetwars import display, ending, generator, maps
 from turnyard_rules.planetwars.board import Board
 from turnyard_rules.planetwars.classic import Classic
+from turnyard_rules.planetwars.encoding import Encoding
 from turnyard_rules.planetwars.forward import Forward
 from turnyard_rules.planetwars.maps import Map
 from turnyard_rules.planetwars.orders import Launch
+from turnyard_rules.planetwars.playbook import Rollouts
 from turnyard_rules.planetwars.replay import PlaybackFormat
 from turnyard_rules.planetwars.settings import Settings
 from turnyard_rules.planetwars.state import State, opening
@@ -43,6 +45,8 @@ class PlanetWars(Game[Settings, Map, State, Chance | None, Briefing, View, Board
     classic = MappingProxyType({"classic": Classic(), "classic-duel": Classic(duel=True)})
     replay_format = PlaybackFormat()
     forward_model = Forward()
+    playbook = Rollouts()
+    encoding = Encoding()
 
     def generate_map(self, settings: Settings, seats: int, dice: Dice) -> Map:
         return generator.generate_map(settings, seats, dice)

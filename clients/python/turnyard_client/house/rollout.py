@@ -1,0 +1,85 @@
+"""A Monte Carlo bot for any game that has a forward model and a playbook."""
+
+import time
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+import numpy as np
+
+from turnyard_client.bot import Bot
+from turnyard_rules.game import AnyGame
+from turnyard_rules.rollouts import Playbook
+from turnyard_rules.simulation import Simulation
+from turnyard_rules.turns import Orders
+
+SHARE_OF_TIME = 0.4
+"""The rest of a turn's time is left for a busy machine and a slow network."""
+VICTORY = 1e6
+"""Outweighs any evaluation."""
+
+
+class Rollout(Bot[Any, Any]):
+    """Tries the playbook's own orders and ever bolder variations, plays each out, and gives the best.
+
+    It stops at the playbook's `effort` or at its share of the time, whichever comes first.
+    Only if it is the former does a seed fix its play.
+    """
+
+    rules: ClassVar[AnyGame]
+    playbook: ClassVar[Playbook[Any]]
+
+    def play(self, board: Any) -> Orders:
+        stop_at = time.perf_counter() + SHARE_OF_TIME * self.time_left_ms() / 1000
+        # Every candidate meets the same luck and the same replies, so that one rollout tells them apart.
+        seed = self.random.getrandbits(64)
+        now = Simulation.from_board(self.rules, board, seed=seed)
+        candidates = list(self.candidates(now, seed, stop_at))
+        leads = []
+        for orders in candidates if len(candidates) > 1 else ():
+            if (end := self.play_out(now, orders, seed, stop_at)) is None:
+                break
+            leads.append(self.lead(end))
+        if not leads:
+            return candidates[0]
+        best = leads.index(max(leads))
+        self.note(f"plan {best + 1} of {len(leads)} leads by {leads[best]:.0f}, the first by {leads[0]:.0f}")
+        return candidates[best]
+
+    def candidates(self, now: Simulation, seed: int, stop_at: float) -> Iterator[Orders]:
+        """Yield different orders for this turn, beginning with the playbook's best guess."""
+        random, seen = np.random.default_rng([seed, 0]), set()
+        for daring in np.linspace(0, 1, max(1, self.playbook.effort // self.playbook.horizon)).tolist():
+            orders = self.playbook.policy(now.state, now.me, random, daring)
+            if (key := orders.tobytes()) not in seen:
+                seen.add(key)
+                yield orders
+            if time.perf_counter() > stop_at:
+                return
+
+    def play_out(self, now: Simulation, first: Orders, seed: int, stop_at: float) -> Simulation | None:
+        """Let every seat follow the playbook after our first orders. Return None if time runs out."""
+        random = np.random.default_rng([seed, 1])
+        for turn in range(self.playbook.horizon):
+            if now.outcome is not None:
+                break
+            orders = {now.me: first} if turn == 0 else {}
+            for seat in now.in_play:
+                if time.perf_counter() > stop_at:
+                    return None
+                if seat not in orders:
+                    orders[seat] = self.playbook.policy(now.state, seat, random, 0.0)
+            now = now.step(orders)
+        return now
+
+    def lead(self, end: Simulation) -> float:
+        """Return how far we are ahead of the strongest rival."""
+        worths = list(self.playbook.evaluate(end.state))
+        lead = worths.pop(end.me) - max(worths)
+        return lead + VICTORY * end.outcome.margin(end.me) if end.outcome else lead
+
+
+def rollout_for(game: AnyGame) -> type[Rollout] | None:
+    """Return the bot for a game, or None if the game lacks what it needs."""
+    if game.forward_model is None or game.playbook is None:
+        return None
+    return type("Rollout", (Rollout,), {"game": game.name, "rules": game, "playbook": game.playbook})

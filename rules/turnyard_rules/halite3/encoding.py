@@ -1,0 +1,57 @@
+"""Boards and orders as arrays. docs/reinforcement-learning.md lists the planes."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from turnyard_protocol.tables import Table
+from turnyard_rules.encoding import ArrayEncoding, Observation, fair_side, planes
+from turnyard_rules.halite3.board import Board
+from turnyard_rules.halite3.orders import CONVERT, STAY, Order
+from turnyard_rules.turns import Orders
+
+HALITE_UNIT, BANK_UNIT = 1000, 50_000
+
+
+class Encoding(ArrayEncoding[Board]):
+    def fixed_size(self, seats: int) -> Mapping[str, Any]:
+        return {
+            "default_map_width": fair_side(seats, 32)
+        }  # So that a `map_width` alone still gives a square.
+
+    def observe(self, board: Board) -> Observation:
+        ships, structures = np.zeros((4, *board.halite.shape)), np.zeros((3, *board.halite.shape))
+        _, owners, xs, ys, cargo, inspired = board.view.ships.T
+        ships[:, ys, xs] = owners == board.seat, owners != board.seat, cargo / HALITE_UNIT, inspired
+        for x, y in (*board.shipyards, *(dropoff.cell for dropoff in board.dropoffs)):
+            own = (x, y) in board.my_structures
+            structures[:, y, x] = (x, y) == board.my_shipyard, own, not own
+        richest_rival = max(bank for seat, bank in enumerate(board.banks) if seat != board.seat)
+        return planes(
+            board.halite / HALITE_UNIT,
+            *ships,
+            *structures,
+            board.my_bank / BANK_UNIT,
+            richest_rival / BANK_UNIT,
+            board.turns_left / board.briefing.turn_limit,
+        )
+
+    def choices(self, board: Board) -> Table:
+        return np.append(np.full(board.halite.size, CONVERT + 1), 2)
+
+    def orders(self, board: Board, action: Table) -> Orders:
+        """The bank pays for a new ship first, and then for dropoffs as far as it reaches."""
+        orders, bank = [], board.my_bank
+        if action[-1] and board.can_spawn:
+            orders.append(Order.spawn())
+            bank -= board.settings.new_entity_energy_cost
+        for ship in board.my_ships:
+            wish = action.item(ship.cell.y * board.width + ship.cell.x)
+            if wish == CONVERT:
+                if board.can_convert(ship) and board.convert_cost(ship) <= bank:
+                    orders.append(Order.convert(ship.id))
+                    bank -= board.convert_cost(ship)
+            elif wish != STAY and board.can_move(ship):
+                orders.append(Order(wish, ship.id))
+        return np.array(orders, np.int64).reshape(-1, 2)

@@ -1,0 +1,28 @@
+"""What a game adds so that `house:rollout` can play it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Generic, TypeAlias
+
+import numpy as np
+
+from turnyard_rules.turns import Orders, StateT
+
+Random: TypeAlias = "np.random.Generator"  # Quoted, since it is slow to import and few commands need it.
+
+
+class Playbook(ABC, Generic[StateT]):
+    """A quick way to play and a quick way to judge. Both run thousands of times, and neither has a memory."""
+
+    horizon: int
+    """The turns that a rollout looks ahead."""
+    effort: int
+    """The turns that are worth simulating for one decision, however much time there is."""
+
+    @abstractmethod
+    def policy(self, state: StateT, seat: int, random: Random, daring: float) -> Orders:
+        """Return orders that cannot put the seat out: its best guess at a `daring` of 0, wild ones at 1."""
+
+    @abstractmethod
+    def evaluate(self, state: StateT) -> Sequence[float]:
+        """Say how well each seat stands, in any unit. More is better."""
