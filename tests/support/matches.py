@@ -10,11 +10,26 @@ from turnyard_rules.match.creation import MatchPlan
 from turnyard_rules.match.events import Entrant, OrdersSubmitted
 from turnyard_rules.match.fold import Match, resolve
 from turnyard_rules.match.lines import LineWriter
+from turnyard_rules.registry import load_game
 
 
 class Played(NamedTuple):
     history: list[Match]  # After each turn, the set-up first.
     log: bytes
+
+
+def quick_settings(game_name, turns):
+    """Return settings for a short match on a small map that suits 2 to 4 seats."""
+    return {
+        "ants": {"turns": turns, "map_style": "random_walk", "map_rows": 36, "map_cols": 60},
+        "halite1": {"max_turns": turns, "dimensions": (12, 12)},
+        "halite3": {"max_turns": turns, "map_width": 24},
+        "planetwars": {"max_turns": turns, "planets_per_seat": 3},
+    }[game_name]
+
+
+def quick_plan(game_name, turns):
+    return MatchPlan.standard(load_game(game_name), **quick_settings(game_name, turns))
 
 
 def entrants(seats):

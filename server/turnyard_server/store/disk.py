@@ -28,15 +28,18 @@ class Disk:
 
     def write(self, path: Path, offset: int, data: bytes) -> None:
         """Make the file end with `data` at `offset`, creating it if need be, and sync it."""
+        self.put(path, offset, data)
+        self.sync_file(path)
+
+    def put(self, path: Path, offset: int, data: bytes) -> None:
         flags = os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0)
         with os.fdopen(os.open(path, flags, 0o644), "wb") as file:
-            size = file.seek(0, os.SEEK_END)
             file.seek(offset)
             file.write(data)
-            file.flush()
-            if size > offset + len(data):  # Only now, so that rewriting a line never loses it.
-                file.truncate()
-            _sync(file.fileno())
+            file.truncate()  # Only now, so that writing a line again never loses it.
+
+    def sync_file(self, path: Path) -> None:
+        _sync(path, os.O_WRONLY)
 
     def append(self, path: Path, data: bytes, bytes_max: int) -> None:
         """Add to a file, unless that would make it too large. It is not synced."""
@@ -44,11 +47,7 @@ class Disk:
 
     def sync_folder(self, folder: Path) -> None:
         if sys.platform != "win32":  # Windows journals names itself, and cannot open a folder.
-            descriptor = os.open(folder, os.O_RDONLY)
-            try:
-                _sync(descriptor)
-            finally:
-                os.close(descriptor)
+            _sync(folder, os.O_RDONLY)
 
     def make_folder(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
@@ -66,10 +65,14 @@ class Disk:
         path.unlink(missing_ok=True)
 
 
-def _sync(descriptor: int) -> None:
-    if sys.platform == "darwin":  # There, fsync stops at the drive's cache.
-        import fcntl
+def _sync(path: Path, flags: int) -> None:
+    descriptor = os.open(path, flags)
+    try:
+        if sys.platform == "darwin":  # There, fsync stops at the drive's cache.
+            import fcntl
 
-        fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
-    else:
-        os.fsync(descriptor)
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+        else:
+            os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -52,7 +52,7 @@ class LogFolder:
 
     def _recover(self, path: Path) -> Iterator[tuple[Match, Journal]]:
         data = self.disk.read(path)
-        committed = _without_torn_commit(data)
+        committed = without_torn_commit(data)
         if not committed and LOG_OPENING.startswith(data.partition(b"\0")[0][: len(LOG_OPENING)]):
             self.disk.remove(path)  # Its first line never landed, so nobody has heard of this match.
             return
@@ -81,7 +81,7 @@ class LogFolder:
         logger.error("damaged log set aside", file=str(target), cause=cause)
 
 
-def _without_torn_commit(data: bytes) -> bytes:
+def without_torn_commit(data: bytes) -> bytes:
     """Drop a last line that lacks its end, or has the hole of zeros that a power cut leaves."""
     last_line = data.rfind(b"\n", 0, -1) + 1
     whole = data.endswith(b"\n") and b"\0" not in data[last_line:]

@@ -1,0 +1,63 @@
+"""What must hold however a run goes."""
+
+from tests.simulation.server import TICK_S
+from turnyard_protocol.messages import Finish, Result, Start, Turn
+from turnyard_protocol.model import to_json
+from turnyard_rules.match.events import OrdersSubmitted
+from turnyard_rules.match.log import MatchLog
+from turnyard_server.store.log_folder import without_torn_commit
+
+
+def check_nothing_shown_is_lost(world):
+    """After a crash, the disk still has every turn whose outcome any bot has learnt."""
+    for bot in world.bots:
+        if messages := bot.player.messages:
+            last = messages[-1]
+            shown = last.turns if isinstance(last, Result) else last.turn - (not isinstance(last, Finish))
+            data = world.server.log_bytes(last.match)
+            log = MatchLog(without_torn_commit(data) if data.startswith(b"{") else data)
+            assert log.turns >= shown, f"{bot.name} was shown turn {shown}, but {log.turns} are on disk"
+
+
+def check_end(world):
+    for bot in world.bots:
+        if world.left_waiting(bot):
+            continue
+        assert bot.result is not None, f"{bot.name} never got its result"
+        log = MatchLog(world.server.log_bytes(bot.result.match))
+        assert log.verify().outcome is not None
+        _check_log_is_the_match(bot, log)
+        if bot.steady:
+            _check_clock_is_fair(bot, log, paused="pause" in world.troubles)
+
+
+def check_server_log(logged):
+    expected = ("match paused until its log can be saved", "log left unsealed until the next start")
+    for entry in logged:
+        assert entry["log_level"] != "error" or entry["event"] in expected, entry
+
+
+def _check_log_is_the_match(bot, log):
+    """The bot got exactly the messages that the log rebuilds: each once, in order, none changed."""
+
+    def comparable(message):
+        timeless = (
+            message.model_copy(update={"time_left_ms": 0}) if isinstance(message, Start | Turn) else message
+        )
+        return to_json(timeless)
+
+    rebuilt = [comparable(message) for message in log.feed(bot.result.seat)]
+    assert [comparable(message) for message in bot.player.messages] == rebuilt, (
+        f"{bot.name} was told otherwise"
+    )
+
+
+def _check_clock_is_fair(bot, log, paused):
+    for receipt in bot.player.receipts:
+        assert receipt.verdict == "accepted", f"{bot.name} answered in time, yet got {receipt}"
+    for commit in log.commits():
+        for event in commit.events:
+            if isinstance(event, OrdersSubmitted) and event.seat == bot.result.seat:
+                # A pause is noticed within two ticks.
+                fair_ms = 1000 * (bot.think_s[commit.turn] + (2 * TICK_S if paused else 0)) + 1
+                assert event.charged_ms <= fair_ms, f"{bot.name} was overcharged in turn {commit.turn}"

@@ -1,0 +1,57 @@
+"""The real server on the simulated disk and network, to be killed and started at will."""
+
+from pathlib import Path
+
+import trio
+
+from tests.simulation.disk import Platter, SimulatedDisk
+from tests.simulation.network import Wire
+from turnyard_server.net.host import Host
+from turnyard_server.net.reception import Reception
+from turnyard_server.referee.clock import FairClock
+from turnyard_server.store.accounts import Accounts
+from turnyard_server.store.log_folder import LogFolder
+
+DATA = Path("/data")
+TICK_S = 0.04
+
+
+class SimulatedServer:
+    def __init__(self, nursery, policy, random):
+        self.policy, self.platter, self.accounts = policy, Platter(random), Accounts(None)
+        self.host = self.disk = self._reception = None
+        self.killed = trio.Event()
+        self._nursery, self._random, self._wires = nursery, random, []
+
+    async def start(self, lifetime=None):
+        """Start serving. With a `lifetime`, die in the middle of that many disk operations."""
+        self.killed, self.disk = trio.Event(), SimulatedDisk(self.platter, self.kill, lifetime)
+        self.host = Host(self.policy, LogFolder(self.disk, DATA), FairClock(TICK_S))
+        await self._nursery.start(self._run)
+
+    def kill(self):
+        self.disk.dead, self._reception = True, None
+        self._tasks.cancel_scope.cancel()
+        while self._wires:
+            self._wires.pop().reset()
+        self.killed.set()
+
+    def connect(self, address="10.0.0.1", **qualities):
+        if self._reception is None:
+            raise ConnectionRefusedError("the server is down")
+        self._wires.append(wire := Wire(self._random, **qualities))
+        self._tasks.start_soon(self._reception.serve, wire.server, address)
+        return wire
+
+    def log_bytes(self, match_id):
+        data = LogFolder(SimulatedDisk(self.platter), DATA).read(match_id)
+        assert data, f"the log of {match_id} is lost"
+        return data
+
+    async def _run(self, task_status):
+        async with trio.open_nursery() as self._tasks:
+            await self._tasks.start(self.host.run)
+            self._reception = Reception(self.host, self.accounts)
+            task_status.started()
+            return
+        task_status.started()  # It was killed while recovering.

@@ -1,0 +1,32 @@
+import pytest
+import trio
+
+from tests.simulation.disk import SimulatedDisk
+from tests.simulation.run import simulate
+from turnyard_server.referee.clock import FairClock
+from turnyard_server.store.disk import Disk
+
+
+@pytest.mark.parametrize("first", range(0, 120, 30))
+def test_a_quick_batch_breaks_no_promise(first):
+    happened = {event for seed in range(first, first + 30) for event in simulate(seed)}
+    assert {"power cut", "match resumed", "seat rejoined", "seat missed", "match ended"} <= happened
+
+
+def test_a_seed_repeats_its_run():
+    assert [simulate(seed) for seed in (3, 4, 5)] == [simulate(seed) for seed in (3, 4, 5)]
+
+
+@pytest.mark.parametrize(
+    ("owner", "method", "sabotage", "finding"),
+    [
+        (Disk, "write", lambda disk, *arguments: disk.put(*arguments), "on disk|lost|not a Turnyard log"),
+        (SimulatedDisk, "sync_folder", lambda *_: None, "is lost"),
+        (FairClock, "run", lambda _: trio.sleep_forever(), "in time|overcharged"),
+    ],
+    ids=["no sync of files", "no sync of folders", "no refund of pauses"],
+)
+def test_the_simulation_catches_sabotage(monkeypatch, owner, method, sabotage, finding):
+    monkeypatch.setattr(owner, method, sabotage)
+    with pytest.raises(AssertionError, match=rf"seed \d+: .*({finding})"):
+        [simulate(seed) for seed in range(100)]
