@@ -34,12 +34,12 @@ class Sight(NamedTuple):
 def look(state: "State") -> Sight:
     arena = state.arena
     bits = arena.seat_bits
-    squares = arena.torus.spread(state.occupants, arena.settings.viewradius2)
+    squares = arena.torus.spread(state.occupants, arena.settings.viewradius2) & state.audience
     hills = squares[arena.hill_squares] * state.hills_standing
     if (survivor := state.lone_survivor) is not None:  # Its bonus has taken the others' hills.
         hills[arena.hill_seats != survivor] &= ~bits[survivor]
     ants = squares[state.ant_squares]
-    dead = squares[state.dead_squares] | bits.take(state.dead_seats)
+    dead = squares[state.dead_squares] | (bits.take(state.dead_seats) & state.audience)
     by_ants = _introduce(state.owner_numbers, bits, ants, state.ant_seats)
     numbers = _introduce(
         by_ants, bits, np.concatenate((hills, dead)), np.concatenate((arena.hill_seats, state.dead_seats))

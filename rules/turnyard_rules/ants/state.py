@@ -156,6 +156,16 @@ class State(Position):
         return int(self.alive.argmax()) if np.count_nonzero(self.alive) == 1 else None
 
     @cached_property
+    def audience(self) -> int:
+        """The set of seats that are shown this position: the living, and those due a closing message."""
+        fates = zip(self.alive.tolist(), self.statuses.tolist(), self.last_turns.tolist(), strict=True)
+        return sum(
+            1 << seat
+            for seat, (alive, status, last_turn) in enumerate(fates)
+            if alive or (last_turn == self.turn and status in (Status.ELIMINATED, Status.INVALID))
+        )
+
+    @cached_property
     def sight(self) -> Sight:
         return look(self)
 

@@ -71,10 +71,8 @@ def briefing(state: State) -> Briefing:
 
 
 def view(state: State, seat: int) -> View:
-    arena, sight, status = state.arena, state.sight, int(state.statuses[seat])
-    # A seat that has failed, or that never had an ant, is told nothing.
-    told = status in (Status.ELIMINATED, Status.INVALID) or state.alive[seat]
-    bit, numbers = 1 << seat if told else 0, sight.owner_numbers[seat]
+    arena, sight = state.arena, state.sight
+    bit, numbers = 1 << seat, sight.owner_numbers[seat]
 
     def shown(watchers: Table, squares: Table, seats: Table | None = None) -> Table:
         seen = (watchers & bit).astype(np.bool_).nonzero()[0]
@@ -83,7 +81,7 @@ def view(state: State, seat: int) -> View:
         owners = () if seats is None else (numbers.take(seats[seen]),)
         return arena.torus.table(squares[seen], *owners)
 
-    leaving = told and (not state.alive[seat] or end_reason(state) is not None)
+    leaving = state.audience & bit and (not state.alive[seat] or end_reason(state) is not None)
     return View(
         turn=state.turn,
         water=shown(sight.new_water, arena.water_squares),
