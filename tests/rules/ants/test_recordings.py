@@ -2,8 +2,6 @@
 
 import json
 
-import numpy as np
-
 from tests.rules.ants.colonies import CLASSIC, described
 from tests.support.recordings import each_tape, load_tape, replay_text
 from turnyard_protocol.time_control import TimeControl
@@ -115,5 +113,5 @@ def test_a_replay_is_imported_and_written_back_as_it_was(tape_path):
     outcome = GAME.outcome(turns[-1].step.state)
 
     assert outcome.model_dump(mode="json", exclude={"rated_ranks"}) == load_tape(tape_path)["result"]
-    assert not any(np.any([len(found) for found in turn.step.rejected]) for turn in turns)
+    assert not any(any(turn.step.rejected) for turn in turns)
     assert comparable(GAME.replay_format.write(turns, recording.names, outcome)) == comparable(text)
