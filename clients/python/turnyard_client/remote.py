@@ -101,7 +101,7 @@ class _Relay(Listener):
                 give_up_at, pause_s = trio.current_time() + self._server.patience_s, RETRY_S_MIN
             elif trio.current_time() >= give_up_at:
                 raise BadInput(
-                    f"the server cannot be reached ({trouble}); check the address and that it runs"
+                    f"the server cannot be reached ({trouble}); check the address, --tls and that it runs"
                 )
             await trio.sleep(pause_s * random.uniform(0.5, 1))  # Spread out, so that not all return at once.
             pause_s = min(2 * pause_s, RETRY_S_MAX)
@@ -145,9 +145,7 @@ class _Relay(Listener):
             with trio.move_on_after(self._silence_s) as silence:
                 data = await stream.receive_some()
             if silence.cancelled_caught or not data:
-                raise ConnectionError(
-                    "it fell silent" if silence.cancelled_caught else "it closed the connection"
-                )
+                raise ConnectionError("it fell silent" if silence.cancelled_caught else "it hung up")
             end.receive_data(data)
             while (message := end.next_message()) is not None:
                 if isinstance(message, Result):
