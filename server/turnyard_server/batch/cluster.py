@@ -6,6 +6,7 @@ thus run in processes of their own, which Dask's threads cannot stall and which 
 
 import secrets
 import shutil
+import socket
 import tempfile
 from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
@@ -18,8 +19,9 @@ import distributed
 from turnyard_rules.errors import BadInput, quoted
 from turnyard_server.batch.crew import Crew
 from turnyard_server.batch.design import Design
+from turnyard_server.batch.folder import BatchFolder
 from turnyard_server.batch.playing import Played
-from turnyard_server.cli.text import say
+from turnyard_server.cli.text import printable, say
 from turnyard_server.store.files import using
 
 CONNECT_PATIENCE_S = 10
@@ -66,9 +68,10 @@ class Cluster:
 
 
 @contextmanager
-def connected(address: str, design: Design, bot_files: Iterable[str], jobs: int | None) -> Iterator[Cluster]:
-
-    name, outpost = f"turnyard-{secrets.token_hex(8)}", _Outpost(design, _read_travelling(bot_files))
+def connected(address: str, design: Design, folder: BatchFolder, jobs: int | None) -> Iterator[Cluster]:
+    outpost = _Outpost(design, _read_travelling(folder.manifest.bot_files))
+    # Named after its folder, a batch that is continued replaces what a killed run left on the workers.
+    name = f"turnyard-{socket.gethostname()}-{printable(str(folder.path.resolve()))}"
     try:
         client = dask.Client(address, timeout=CONNECT_PATIENCE_S, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:

@@ -149,7 +149,9 @@ def _spawn(folder: Path | None) -> _Process:
     """Start a worker out of reach of the terminal's Ctrl-C, which is for the batch to handle."""
     words = [sys.executable, "-P", "-m", worker.__name__]  # -P, or a user's random.py would be imported.
     pipe, environment = subprocess.PIPE, {"OPENBLAS_NUM_THREADS": "1", **os.environ}
-    apart = subprocess.CREATE_NEW_PROCESS_GROUP if sys.platform == "win32" else 0
+    apart = 0
+    if sys.platform == "win32":
+        apart = subprocess.CREATE_NEW_PROCESS_GROUP
     return subprocess.Popen(
         words,
         stdin=pipe,

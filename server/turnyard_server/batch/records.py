@@ -163,7 +163,8 @@ def _head_to_heads(appearances: Sequence[Appearance]) -> dict[str, HeadToHead]:
 def _size_bands(sizes: set[str]) -> dict[str, str]:
     """Give each size its row, from small to large. Too many sizes share rows with their neighbours."""
     ordered = sorted(sizes, key=lambda size: (math.prod(map(int, re.findall(r"[0-9]{1,9}", size))), size))
-    width, bands = max(1, math.ceil(len(ordered) / SIZE_ROWS_MAX)), {}
+    width = max(1, math.ceil(len(ordered) / SIZE_ROWS_MAX))
+    bands: dict[str, str] = {}
     for start in range(0, len(ordered), width):
         band = ordered[start : start + width]
         bands |= dict.fromkeys(band, f"{band[0]} to {band[-1]}" if len(band) > 1 else band[0] or "any")

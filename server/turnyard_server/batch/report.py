@@ -13,6 +13,8 @@ from turnyard_server.batch.sprt import THRESHOLD, Decision, Sprt
 
 Verdict: TypeAlias = Literal["better", "worse", "unclear", "no_gain"]
 
+_ONE_MAP = "All matches were on one map, so the figures say little about others."
+
 
 @dataclass(frozen=True)
 class BotRecord(Record):
@@ -47,7 +49,8 @@ class Report(Breakdown):
     by_setting: dict[str, Record]
     by_sweep: dict[str, SweepRecord]
     sprt: SprtReport | None
-    verdict: Verdict
+    verdict: Verdict | None
+    """None for a sweep, which has several candidates."""
     conclusion: str
     warnings: list[str]
     mean_match_ms: float
@@ -74,7 +77,7 @@ def report_on(
         by_variant[design.variants[fixture.variant].label].append(by_bot[0][-1])
     bots = [BotRecord(**vars(record_of(each)), name=name) for name, each in zip(names, by_bot, strict=True)]
     sweep = _sweep_records(by_variant)
-    verdict, conclusion = _conclude(bots, sprt)
+    verdict, conclusion = (None, _conclude_sweep(sweep)) if len(sweep) > 1 else _conclude(bots, sprt)
     one_map = design.conditions[0].scenario.map is not None
     return Report(
         **vars(break_down(by_bot[0])),
@@ -86,10 +89,10 @@ def report_on(
         bots=bots,
         by_setting={label: record_of(group) for label, group in by_setting.items() if label},
         by_sweep=sweep,
-        sprt=sprt and SprtReport(sprt.decision, sprt.low, sprt.high, sprt.llr, THRESHOLD),
+        sprt=SprtReport(sprt.decision, sprt.low, sprt.high, sprt.llr, THRESHOLD) if sprt else None,
         verdict=verdict,
-        conclusion=_conclude_sweep(sweep) if len(sweep) > 1 else conclusion,
-        warnings=[*_fault_warnings(bots), *warnings],
+        conclusion=conclusion,
+        warnings=[*[_ONE_MAP] * one_map, *_fault_warnings(bots), *warnings],
         mean_match_ms=round(fmean(result.wall_ms for result in results), 1),
     )
 

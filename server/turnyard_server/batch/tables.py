@@ -1,10 +1,11 @@
 """The reports of `batch` and `losses` for a terminal."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from rich.table import Table
 
 from turnyard_server.batch.estimates import Estimate
+from turnyard_server.batch.losses import Loss, LossReport
 from turnyard_server.batch.records import Breakdown, HeadToHead, Record
 from turnyard_server.batch.report import Report, SweepRecord, elo_text
 from turnyard_server.cli import terminal
@@ -12,24 +13,49 @@ from turnyard_server.cli.text import printable
 
 
 def print_report(report: Report) -> None:
-    matches, maps = counted(report.matches, "match", "matches"), counted(report.maps, "map", "maps")
+    matches, maps = _counted(report.matches, "match", "matches"), _counted(report.maps, "map", "maps")
     heading = (
         f"{matches} of {report.game} on {maps}, seed {report.seed}, {report.mean_match_ms:.0f} ms each. "
         "Ranges are 95% intervals."
     )
     tables = [
-        outcomes({bot.name: bot for bot in report.bots}),
-        rates("bot", {b.name: b for b in report.bots}),
+        _outcomes({bot.name: bot for bot in report.bots}),
+        _rates("bot", {b.name: b for b in report.bots}),
     ]
-    tables += breakdowns(report)
+    tables += _breakdowns(report)
     if len(report.by_setting) > 1:
-        tables.append(rates("setting", report.by_setting))
+        tables.append(_rates("setting", report.by_setting))
     if report.by_sweep:
         tables.append(_sweep(report.by_sweep))
-    print_blocks(heading, *tables, "\n".join([f"Folder: {report.out}", *report.warnings]), report.conclusion)
+    _print_blocks(heading, *tables, "\n".join([f"Folder: {report.out}", *report.warnings]), report.conclusion)
 
 
-def print_blocks(*blocks: str | Table) -> None:
+def print_losses(report: LossReport) -> None:
+    whole = {report.bot: report.record}
+    lists = {
+        "Worst losses, by the winner's score over its own:": report.worst,
+        "Lost with a miss or a crash:": report.worst_faulted,
+    }
+    _print_blocks(
+        f"{report.bot} in {report.game}. Ranges are 95% intervals.",
+        _outcomes(whole),
+        _rates("bot", whole),
+        *_breakdowns(report, rows_min=1),
+        *("\n".join([title, *_loss_lines(losses)]) for title, losses in lists.items() if losses),
+    )
+
+
+def _loss_lines(losses: Sequence[Loss]) -> Iterator[str]:
+    """Give each command a line of its own, where no column can cut it short."""
+    for loss in losses:
+        ratio = "inf" if loss.ratio is None else f"{loss.ratio:.2f}"
+        facts = [f"seat {loss.seat} of {loss.seats}", loss.map_size, f"{loss.turns} turns", loss.fault]
+        scores = f"{loss.score} against {loss.winner_score} for {loss.winner}"
+        yield f"{ratio:>6}  {scores}; {', '.join(filter(None, facts))}"
+        yield f"        {loss.command}"
+
+
+def _print_blocks(*blocks: str | Table) -> None:
     shown = terminal.console()
     for number, block in enumerate(blocks):
         if number:
@@ -40,13 +66,13 @@ def print_blocks(*blocks: str | Table) -> None:
             shown.print(block)
 
 
-def counted(count: int, one: str, many: str) -> str:
+def _counted(count: int, one: str, many: str) -> str:
     return f"{count} {one if count == 1 else many}"
 
 
-def outcomes(records: Mapping[str, Record]) -> Table:
+def _outcomes(records: Mapping[str, Record]) -> Table:
     return terminal.table(
-        ["bot", "played", "wins", "draws", "losses", "by fault", "misses", "crashes"],
+        ["bot", "played", "wins", "draws", "losses", "fault losses", "misses", "crashes"],
         (
             [name, r.played, r.wins, r.draws, r.losses, r.faulted_losses, r.misses, r.crashes]
             for name, r in records.items()
@@ -54,7 +80,7 @@ def outcomes(records: Mapping[str, Record]) -> Table:
     )
 
 
-def rates(heading: str, records: Mapping[str, Record]) -> Table:
+def _rates(heading: str, records: Mapping[str, Record]) -> Table:
     return terminal.table(
         [heading, "played", "win rate", "mean rank", "Elo"],
         (
@@ -70,13 +96,13 @@ def rates(heading: str, records: Mapping[str, Record]) -> Table:
     )
 
 
-def breakdowns(breakdown: Breakdown, rows_min: int = 2) -> Iterator[Table]:
+def _breakdowns(breakdown: Breakdown, rows_min: int = 2) -> Iterator[Table]:
     """Yield the tables with enough rows. One of a single row only repeats the whole."""
     if len(breakdown.by_opponent) >= rows_min:
         yield _head_to_heads(breakdown.by_opponent)
     for heading, records in (("seats", breakdown.by_seats), ("map size", breakdown.by_map_size)):
         if len(records) >= rows_min:
-            yield rates(heading, records)
+            yield _rates(heading, records)
 
 
 def _head_to_heads(records: Mapping[str, HeadToHead]) -> Table:

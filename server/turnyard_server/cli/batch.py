@@ -221,6 +221,7 @@ def _command(
         "--seed": str(seed),
         "--sprt": str(bounds),
         "--own-folders": str(files.own_folders),
+        "--bot-files or --ignore-files": ascii([files.bot_files, files.ignore_files]),
         "the settings": digest([condition.scenario.settings for condition in conditions]),
         "the map": digest([[each.scenario.map, each.scenario.chance, each.bot_seed] for each in conditions]),
         "the clock": digest([condition.time_control for condition in conditions]),
@@ -246,7 +247,7 @@ def _workers(driver: Driver, jobs: int | None, scheduler: str | None) -> Iterato
     else:
         from turnyard_server.batch.cluster import connected
 
-        with connected(scheduler, driver.design, driver.folder.manifest.bot_files, jobs) as cluster:
+        with connected(scheduler, driver.design, driver.folder, jobs) as cluster:
             yield cluster
 
 

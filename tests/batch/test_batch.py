@@ -1,0 +1,151 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.support.batches import QUICK, batch, logs_in, matches_in, write_bot
+from tests.support.cli import output_of, refusal_of
+from turnyard_server.batch import crew
+from turnyard_server.batch.folder import read_results
+from turnyard_server.store.files import open_log
+from turnyard_server.store.summary import summarise
+
+HOUSE = ["house:greedy", "house:random"]
+LONG = ["--set", "max_turns=60"]
+
+
+def test_the_report_agrees_with_exactly_as_many_logs_as_asked_for(capfd, tmp_path):
+    report = batch(capfd, *HOUSE, "--matches", 5, "--out", "out")
+    logs = [open_log(tmp_path / "out" / name) for name in logs_in(tmp_path / "out")]
+    assert report["matches"] == len(logs) == 5
+    assert [log.verify().names for log in logs[:2]] == [tuple(HOUSE), tuple(reversed(HOUSE))]
+    assert logs[0].created.map == logs[1].created.map != logs[2].created.map
+    winners = [log.opening.names[log.outcome.ranks.index(1)] for log in logs if sum(log.outcome.ranks) == 3]
+    assert [bot["wins"] for bot in report["bots"]] == [winners.count(name) for name in HOUSE]
+    assert json.loads(Path("out/report.json").read_text()) == report
+
+
+def test_the_seed_decides_the_matches_and_the_jobs_do_not(capfd):
+    for out, seed, jobs in [("a", 1, 1), ("b", 1, 3), ("c", 2, 1)]:
+        batch(capfd, *HOUSE, "--matches", 6, "--seed", seed, "--jobs", jobs, "--out", out)
+    assert matches_in(Path("a")) == matches_in(Path("b")) != matches_in(Path("c"))
+
+
+@pytest.mark.parametrize(
+    ("bots", "answer"),
+    [
+        (HOUSE, "house:greedy is better than house:random"),
+        (HOUSE[::-1], "house:random is worse than house:greedy"),
+        (HOUSE[:1] * 2, "These matches cannot tell whether house:greedy is better than house:greedy #2"),
+    ],
+)
+def test_the_last_line_answers_the_question(capfd, bots, answer):
+    shown = output_of(capfd, "batch", "planetwars", *bots, *QUICK, *LONG, "--matches", 16, "--seed", 1).out
+    assert shown.splitlines()[-1].startswith(answer)
+
+
+def test_results_are_broken_down_by_opponent_seats_setting_and_size(capfd):
+    choices = ["--seats", "2,3", "--vary", "planets_per_seat=2,3", "--set", "symmetry=rotation"]
+    report = batch(capfd, *HOUSE, "house:greedy", *choices, "--matches", 20)
+    played = {key: {k: v["played"] for k, v in report[key].items()} for key in ("by_seats", "by_setting")}
+    assert played["by_seats"] == {"2": 8, "3": 12}
+    assert played["by_setting"] == {"planets_per_seat=2": 10, "planets_per_seat=3": 10}
+    assert list(report["by_map_size"]) == ["5 planets", "7 planets", "10 planets"]
+    meetings = {name: r["ahead"] + r["level"] + r["behind"] for name, r in report["by_opponent"].items()}
+    assert meetings == {"house:random": 16, "house:greedy #2": 16}
+
+
+def test_a_sweep_compares_its_values_on_the_same_maps(capfd):
+    sweep = ["house:{kind}", "house:greedy", "--sweep", "kind=random,greedy"]
+    report = batch(capfd, *sweep, *LONG, "--matches", 40, "--seed", 1)
+    first, second = report["by_sweep"].values()
+    assert (first["played"], second["played"], report["maps"]) == (20, 20, 10)
+    assert second["gain"]["value"] == pytest.approx(second["score"]["value"] - first["score"]["value"])
+    assert "better with kind=greedy than with kind=random" in report["conclusion"]
+
+
+def test_sprt_stops_at_the_same_match_with_any_jobs_and_stays_stopped(capfd):
+    test = [*HOUSE, *LONG, "--sprt-bounds", "0,200", "--seed", 1]
+    reports = [
+        batch(capfd, *test, "--jobs", jobs, "--out", out) for jobs, out in [(1, "a"), (4, "b"), (1, "a")]
+    ]
+    assert reports[0]["sprt"] == reports[1]["sprt"] == reports[2]["sprt"]
+    assert (reports[0]["sprt"]["decision"], reports[0]["verdict"]) == ("passed", "better")
+    assert len(logs_in(Path("a"))) == len(logs_in(Path("b"))) == reports[0]["matches"] < 40
+
+
+def test_sprt_without_a_decision_says_so(capfd):
+    report = batch(capfd, *HOUSE, "--sprt", "--matches", 3)
+    assert (report["matches"], report["sprt"]["decision"], report["verdict"]) == (3, None, "unclear")
+
+
+def test_only_losses_are_kept_and_all_are_counted(capfd):
+    bots = ["house:random"] * 2
+    report = batch(capfd, *bots, *LONG, "--matches", 10, "--keep", "losses", "--out", "out", "--seed", 1)
+    logs = [open_log(path) for path in Path("out").glob("*.jsonl*")]
+    assert 0 < len(logs) == report["bots"][0]["losses"] < 10
+    assert {log.outcome.ranks[log.opening.names.index("house:random")] for log in logs} == {2}
+    record = json.loads(output_of(capfd, "losses", "out", "--json").out)["record"]
+    assert {**record, "name": "house:random"} == report["bots"][0]
+
+
+def test_each_seat_has_a_folder_and_relative_paths_still_work(capfd, tmp_path):
+    bot = write_bot(
+        tmp_path, "bots/bot.py", "open('flog.json', 'x').write('[]'); print('hi', file=sys.stderr)"
+    )
+    report = batch(capfd, bot, bot, "--matches", 2, "--own-folders", "--out", "out")
+    assert [each["crashes"] for each in report["bots"]] == [0, 0]
+    assert len(list(tmp_path.rglob("flog.json"))) == 4
+    assert Path("out/match-000002.seat1.files/flog.json").read_text() == "[]"
+    assert Path("out/match-000002.seat1.stderr.txt").read_text() == "hi\n"
+
+
+def test_crashes_are_counted_apart_from_losses_and_told_a_few_times(capfd, tmp_path):
+    bot = write_bot(tmp_path, first="sys.exit('\\x1b[2J no luck')")
+    done = output_of(capfd, "batch", "planetwars", bot, HOUSE[0], *QUICK, "--matches", 5, "--out", "out")
+    record = json.loads(Path("out/report.json").read_text())["bots"][0]
+    assert (record["crashes"], record["faulted_losses"], record["losses"]) == (5, 5, 0)
+    assert done.err.count("\\x1b[2J no luck") == 3
+    assert "had a miss or a crash in 5 of its 5 losses" in done.out
+    kept, read = read_results(Path("out"))[1].summary, summarise(open_log("out/match-000002.jsonl.zst"))
+    assert kept == read.model_copy(update={"ended_at_ms": kept.ended_at_ms})
+
+
+@pytest.mark.parametrize(("jobs", "cores", "warned"), [(2, 1, True), (2, 2, False), (1, 1, False)])
+def test_misses_are_blamed_on_jobs_only_if_cores_are_short(capfd, tmp_path, monkeypatch, jobs, cores, warned):
+    monkeypatch.setattr(crew, "cores", lambda: cores)
+    sleeper = write_bot(tmp_path, first="sys.stdin.read()")
+    impatient = ["--setup-ms", 30, "--turn-ms", 30, "--matches", 2, "--jobs", jobs, "--json"]
+    report = json.loads(output_of(capfd, "batch", "planetwars", sleeper, HOUSE[1], *impatient).out)
+    assert (report["bots"][0]["misses"], report["bots"][0]["losses"]) == (2, 0)
+    assert any("try --jobs 1" in warning for warning in report["warnings"]) == warned
+
+
+def test_a_rematch_repeats_one_map(capfd):
+    batch(capfd, *HOUSE, "--matches", 1, "--out", "a")
+    report = batch(capfd, *HOUSE, "--matches", 3, "--out", "b", "--rematch", "a/match-000001.jsonl.zst")
+    assert matches_in(Path("b"))[2][2:] == matches_in(Path("a"))[0][2:]
+    assert "one map" in report["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["--matches", 0], "--matches takes 1 to"),
+        (["--jobs", 0], "--jobs takes 1 to"),
+        (["--seats", "2,x"], "--seats takes whole numbers"),
+        (["--seats", 11], "2 to 10 seats"),
+        (["--vary", "max_turn=1,2"], "did you mean max_turns"),
+        (["--vary", "max_turns=1,0"], "max_turns"),
+        (["--sweep", "k=1,2"], "no bot has '{k}'"),
+        (["--sprt", "--sweep", "k=1,2"], "tests one candidate"),
+        (["--sprt-bounds", "5,5"], "rising order"),
+        (["--sprt-bounds", "nan,1"], "rising order"),
+        (["--scheduler", ""], "takes an address"),
+        (["--bot-files", "absent"], "no such file or folder"),
+        (["--out", __file__], "this is a file"),
+        (["--seats", 3, "--set", "symmetry=mirror"], "fair only to two seats"),
+    ],
+)
+def test_a_mistake_gets_one_sentence(capfd, arguments, words):
+    assert words in refusal_of(capfd, "batch", "planetwars", *HOUSE, *arguments)
