@@ -8,6 +8,7 @@ RAZE_POINTS = 2
 """For razing a hill. Losing one costs a point."""
 
 FOOD_DOMINATES, ANTS_DOMINATE = "food not being gathered", "ants not razing hills"
+TURN_LIMIT = "turn limit reached"
 
 
 def outcome(state: State) -> Outcome | None:
@@ -23,13 +24,15 @@ def end_reason(state: State) -> str | None:
     settings, living = state.arena.settings, sum(state.alive.tolist())
     if living == 0:
         return "extermination"
+    if state.arena.partial:
+        return TURN_LIMIT if state.turn >= settings.turns else None
     if living == 1:
         return "lone survivor"
     if state.dominant_turns >= settings.cutoff_turn:
         return FOOD_DOMINATES if state.dominant == THE_FOOD else ANTS_DOMINATE
     if not _anyone_can_climb(state):
         return "rank stabilized"
-    return "turn limit reached" if state.turn >= settings.turns else None
+    return TURN_LIMIT if state.turn >= settings.turns else None
 
 
 def bonus(state: State) -> Table:

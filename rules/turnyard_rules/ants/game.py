@@ -9,9 +9,12 @@ from turnyard_rules.ants import abbreviation, display, ending, maps, turn
 from turnyard_rules.ants.board import Board, learn
 from turnyard_rules.ants.chance import Chance
 from turnyard_rules.ants.classic import Classic
+from turnyard_rules.ants.encoding import Encoding
+from turnyard_rules.ants.forward import Forward
 from turnyard_rules.ants.generator import generate
 from turnyard_rules.ants.maps import Map
 from turnyard_rules.ants.orders import Move
+from turnyard_rules.ants.playbook import Rollouts
 from turnyard_rules.ants.replay import Replays
 from turnyard_rules.ants.settings import CONTEST_TIMES, Settings, settle
 from turnyard_rules.ants.state import Arena, State, opening
@@ -29,7 +32,7 @@ class AntsGame(Game[Settings, Map, State, Chance, Briefing, View, Board]):
     title = "Ants"
     fog_of_war = True
     tally_labels = ("ants", "hive")
-    demo_settings = MappingProxyType({"turns": 300})
+    demo_settings = MappingProxyType({"turns": 300, "map_rows": 48, "map_cols": 72, "map_hills": 1})
 
     settings_model = Settings
     map_model = Map
@@ -42,6 +45,9 @@ class AntsGame(Game[Settings, Map, State, Chance, Briefing, View, Board]):
     time_settings = MappingProxyType({"loadtime": "setup_ms", "turntime": "turn_ms"})
     classic = MappingProxyType({"classic": Classic()})
     replay_format = Replays()
+    forward_model = Forward()
+    playbook = Rollouts()
+    encoding = Encoding()
 
     def generate_map(self, settings: Settings, seats: int, dice: Dice) -> Map:
         return generate(settings, seats, dice)

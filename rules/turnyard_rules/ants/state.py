@@ -58,8 +58,10 @@ class Ants(NamedTuple):
 
 
 class Arena:
-    def __init__(self, settings: Settings, game_map: Map) -> None:
+    def __init__(self, settings: Settings, game_map: Map, *, partial: bool = False) -> None:
         self.settings, self.map, self.seats = settings, game_map, game_map.seats
+        self.partial = partial
+        """Whether this is only what one seat knows, so that rivals may live on out of sight."""
         self.torus = Torus(len(game_map.grid), len(game_map.grid[0]))
         self.seat_bits = (1 << np.arange(self.seats)).astype(np.uint16)
         """A set of seats is the sum of their bits."""
@@ -153,7 +155,8 @@ class State(Position):
 
     @property
     def lone_survivor(self) -> int | None:
-        return int(self.alive.argmax()) if np.count_nonzero(self.alive) == 1 else None
+        alone = np.count_nonzero(self.alive) == 1 and not self.arena.partial
+        return int(self.alive.argmax()) if alone else None
 
     @cached_property
     def audience(self) -> int:
@@ -170,8 +173,8 @@ class State(Position):
         return look(self)
 
 
-def opening(settings: Settings, game_map: Map) -> State:
-    arena = Arena(settings, game_map)
+def opening(settings: Settings, game_map: Map, *, partial: bool = False) -> State:
+    arena = Arena(settings, game_map, partial=partial)
     seats, hills, no_squares = arena.seats, len(arena.hill_squares), np.empty(0, np.int64)
     return State(
         arena,

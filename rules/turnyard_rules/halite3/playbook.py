@@ -44,7 +44,7 @@ class Rollouts(Playbook[State]):
         piling_up = (to_home == 0) & late
         urgency = 2 * stuck + homing + 0.5 * (appeal.argmax(axis=0) == STAY)
         actions = _steer(reach, appeal, urgency, piling_up, taken)
-        orders = np.column_stack((actions, ids))[actions != STAY]
+        orders = np.column_stack((actions, ids)).compress(actions != STAY, axis=0)
         if arena.shipyards[seat] not in taken and _wants_ship(state, seat):
             return np.concatenate((orders, [(SPAWN, 0)]))
         return orders

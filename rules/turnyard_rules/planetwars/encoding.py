@@ -47,4 +47,4 @@ class Encoding(ArrayEncoding[Board]):
         (owners, stocks), (destinations, shares) = board.view.planets.T, action.reshape(-1, 2).T
         sources, ships = np.arange(len(owners)), stocks * shares // SHARES
         sending = (owners == board.me) & (ships > 0) & (destinations != sources)
-        return np.column_stack((sources, destinations, ships))[sending].astype(np.int64)
+        return np.column_stack((sources, destinations, ships)).compress(sending, axis=0).astype(np.int64)

@@ -112,7 +112,7 @@ def _account(found: Difference, failure: str | None, game: AnyGame, seat: int) -
         ("Only from the bot:", found.only_given),
     ):
         if orders:
-            lines += [heading, *(f"  {game.order_type(*order)}" for order in orders[:ORDERS_SHOWN])]
+            lines += [heading, *(f"  {_spelt(game, order)}" for order in orders[:ORDERS_SHOWN])]
         if len(orders) > ORDERS_SHOWN:
             lines.append(f"  and {len(orders) - ORDERS_SHOWN} more, which --json lists")
     if found.same_position:
@@ -121,3 +121,8 @@ def _account(found: Difference, failure: str | None, game: AnyGame, seat: int) -
         *lines,
         f"To see what it was answering: turnyard log show FILE --turn {found.turn - 1} --seat {seat}",
     ]
+
+
+def _spelt(game: AnyGame, order: tuple[int, ...]) -> str:
+    columns = zip(game.dialect.order_columns, order, strict=True)
+    return f"{game.order_type.__name__}({', '.join(f'{name}={number}' for name, number in columns)})"

@@ -78,8 +78,13 @@ class Rollout(Bot[Any, Any]):
         return lead + VICTORY * end.outcome.margin(end.me) if end.outcome else lead
 
 
-def rollout_for(game: AnyGame) -> type[Rollout] | None:
+def rollout_for(chosen: AnyGame) -> type[Rollout] | None:
     """Return the bot for a game, or None if the game lacks what it needs."""
-    if game.forward_model is None or game.playbook is None:
+    if chosen.forward_model is None or chosen.playbook is None:
         return None
-    return type("Rollout", (Rollout,), {"game": game.name, "rules": game, "playbook": game.playbook})
+    offered = chosen.playbook
+
+    class RolloutOfGame(Rollout):
+        game, rules, playbook = chosen.name, chosen, offered
+
+    return RolloutOfGame

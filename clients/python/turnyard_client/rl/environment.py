@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from gymnasium.spaces import Box, MultiDiscrete
-from pettingzoo import ParallelEnv
+from pettingzoo import ParallelEnv  # type: ignore[import-untyped]
 
 from turnyard_client.rl.episode import Episode
 from turnyard_protocol.limits import SEATS_MAX, SEATS_MIN
@@ -31,7 +31,7 @@ Observations: TypeAlias = dict[str, Observation]
 Infos: TypeAlias = dict[str, dict[str, Any]]
 
 
-class TurnyardEnv(ParallelEnv[str, Observation, Table]):
+class TurnyardEnv(ParallelEnv[str, Observation, Table]):  # type: ignore[misc]
     """A match in which the agents `seat_0`, `seat_1`, ... hold the seats. Keywords are the game's settings.
 
     An agent that is out stays until the end, since its rank may not be known before.
@@ -55,7 +55,7 @@ class TurnyardEnv(ParallelEnv[str, Observation, Table]):
         self.metadata = {"name": f"turnyard_{game}_v{self.game.rules_version}", "render_modes": ["ansi"]}
         self.render_mode = render_mode
         self.possible_agents = [f"seat_{seat}" for seat in range(seats)]
-        self.agents = []
+        self.agents: list[str] = []
 
         with blaming("settings"):
             plan = MatchPlan.standard(self.game, **{**self.encoding.fixed_size(seats), **settings})
