@@ -1,0 +1,128 @@
+import re
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from pettingzoo.test import parallel_api_test, parallel_seed_test
+
+from tests.model.samples import each_game, saved
+from tests.support.matches import entrants
+from tests.support.recordings import ROOT
+from turnyard_client.rl import parallel_env
+from turnyard_rules.errors import BadInput
+from turnyard_rules.match.creation import MatchPlan
+from turnyard_rules.match.states import state_hash
+from turnyard_server.store.files import open_log
+
+
+def short_env(name, seats=2, turns=15, **options):
+    return parallel_env(name, seats, **{"turns" if name == "ants" else "max_turns": turns}, **options)
+
+
+def random_steps(env):
+    for seat, agent in enumerate(env.agents):
+        env.action_space(agent).seed(seat)
+    while env.agents:
+        yield env.step({agent: env.action_space(agent).sample() for agent in env.agents})
+
+
+@each_game
+def test_pettingzoo_accepts_it(name):
+    parallel_api_test(short_env(name, seats=3), num_cycles=100)
+    parallel_seed_test(lambda: short_env(name))
+
+
+@each_game
+def test_random_actions_make_an_ordinary_log_and_put_nobody_out(name, tmp_path):
+    env = short_env(name, turns=30)
+    env.reset(seed=3)
+    *steps, (_, rewards, terminations, _, _) = random_steps(env)
+    env.save_log(tmp_path / "episode.zst")
+    log = open_log(tmp_path / "episode.zst")
+    assert log.verify().turn == len(steps) + 1
+    assert all(
+        env.observation_space(agent).contains(seen) for step in steps for agent, seen in step[0].items()
+    )
+    assert not any(any(step[1].values()) or any(step[2].values()) for step in steps)
+    first, second = log.outcome.rated_ranks
+    assert rewards == {"seat_0": np.sign(second - first), "seat_1": np.sign(first - second)}
+    assert all(terminations.values())
+    assert {tally.status for tally in log.game.tallies(log.at(log.turns).state)} <= {
+        "playing",
+        "survived",
+        "bankrupt",
+        "eliminated",
+    }
+    assert sum(len(match.played.plays[0].orders) for match in log.replay())
+
+
+@each_game
+@pytest.mark.parametrize("seats", [4, 7, 10])
+def test_a_seed_gives_the_match_that_it_gives_on_the_command_line(name, seats, tmp_path):
+    env = parallel_env(name, seats)
+    env.reset(seed=11)
+    env.save_log(tmp_path / "log")
+    match = MatchPlan.standard(env.game, **env.encoding.fixed_size(seats)).create(entrants(seats), seed=11)
+    assert state_hash(open_log(tmp_path / "log").opening.state) == state_hash(match.state)
+
+
+def test_maps_of_another_size_are_passed_over():
+    env = parallel_env("halite3", default_map_width=None)
+    seen = [env.reset(seed=seed)[0]["seat_0"] for seed in range(4)]
+    assert {each.shape for each in seen} == {env.observation_space("seat_0").shape}
+    assert len({each.tobytes() for each in seen}) == 4
+
+
+def test_actions_mean_what_the_manual_says(tmp_path):
+    text = "P 0 0 1 100 5\r\nP 3 0 2 40 5\r\nP 0 4 0 10 2\r\n"
+    env = parallel_env("planetwars", map_file=saved(tmp_path, text.encode("utf-16"), "map.txt"))
+    env.reset()
+    seen = env.step({"seat_0": [1, 3, 2, 4, 0, 0]})[0]["seat_1"]
+    assert seen[:, :4] == pytest.approx(np.array([[0, 1, 0.3, 1], [1, 0, 0.45, 1], [0, 0, 0.1, 0.4]]))
+    assert np.argwhere(seen[:, 5:37]).tolist() == [[1, 16 + 1]]
+    assert seen[1, 5 + 16 + 1] == 0.75
+
+
+@pytest.mark.parametrize(("name", "value"), [("ants", 2), ("halite1", 2), ("halite3", 3)])
+def test_a_unit_goes_east_when_its_square_says_so(name, value):
+    env, plane = parallel_env(name), 1 if name == "halite3" else 0
+    (seen, _), size = env.reset(seed=1), len(env.action_space("seat_0").nvec)
+    if name == "halite3":
+        seen = env.step({"seat_0": np.arange(size) // (size - 1)})[0]
+    ((y, x),) = np.argwhere(seen["seat_0"][plane])
+    action, width = np.zeros(size, int), seen["seat_0"].shape[2]
+    action[y * width + x] = value
+    assert env.step({"seat_0": action})[0]["seat_0"][plane, y, (x + 1) % width] == 1
+
+
+def test_mistakes_get_a_sentence():
+    with pytest.raises(BadInput, match="settings: turnz: There is no such field"):
+        parallel_env("ants", turnz=3)
+    env = parallel_env("planetwars")
+    with pytest.raises(BadInput, match=r"call reset\(\)"):
+        env.step({})
+    env.reset()
+    for action in ([1, 2], [0.5] * 46, [-1] * 46, [5] * 46):
+        with pytest.raises(BadInput, match="seat_1 must be 46 integers"):
+            env.step({"seat_1": action})
+    with pytest.raises(BadInput, match="there is no agent 'seat_2'"):
+        env.step({"seat_2": []})
+
+
+def test_the_documented_loop_records_a_match(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    manual = (ROOT / "docs/reinforcement-learning.md").read_text("utf-8")
+    exec(re.search(r"```python\n(.*?)```", manual, re.S)[1], {})
+    assert open_log("episode.jsonl.zst").verify().outcome is not None
+
+
+def test_games_do_not_import_gymnasium():
+    code = (
+        "import sys, turnyard_rules.registry as r; [*map(r.load_game, r.game_names())]; print(*sys.modules)"
+    )
+    modules = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, check=True
+    ).stdout.split()
+    assert "turnyard_rules.ants.encoding" in modules
+    assert "gymnasium" not in modules

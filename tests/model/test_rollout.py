@@ -1,0 +1,84 @@
+from copy import copy
+from itertools import count
+from random import Random
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from tests.model.samples import each_game, sample
+from tests.support.matches import entrants, play_house, play_out, quick_plan
+from turnyard_client import bot as bot_module
+from turnyard_client.house import rollout
+from turnyard_client.players.launch import house_bot
+from turnyard_rules.match import MatchLog
+from turnyard_rules.registry import load_game
+from turnyard_rules.simulation import Simulation
+
+
+def thinker(name, seed=1):
+    bot = house_bot(load_game(name), "rollout")()
+    bot.random = Random(seed)
+    return bot
+
+
+@pytest.fixture
+def steps(monkeypatch):
+    """Collects a mark for each simulated turn."""
+    marks, step = [], Simulation.step
+    monkeypatch.setattr(Simulation, "step", lambda now, orders: marks.append(now.turn) or step(now, orders))
+    return marks
+
+
+@each_game
+@pytest.mark.parametrize("seats", [2, 4])
+def test_the_policy_gives_only_legal_orders_however_daring(name, seats):
+    game, random = load_game(name), np.random.default_rng(1)
+    opening = quick_plan(name, 200).create(entrants(seats), seed=2)
+    history, _ = play_out(
+        opening, lambda match, seat: game.playbook.policy(match.state, seat, random, seat % 2), 40
+    )
+    receipts = [receipt for match in history for receipt in match.receipts if receipt]
+    assert not [receipt.rejected for receipt in receipts if receipt.rejected]
+    assert all(sum(len(match.played.plays[seat].orders) for match in history) for seat in range(seats))
+
+
+@each_game
+def test_without_a_clock_its_effort_is_bounded_and_a_seed_fixes_its_orders(name, steps):
+    board = MatchLog(sample(name).log).board(0, 40)
+    orders = thinker(name).play(board)
+    assert 0 < len(steps) <= load_game(name).playbook.effort
+    assert np.array_equal(thinker(name).play(board), orders)
+
+
+@each_game
+@pytest.mark.parametrize("budget", [0, 30])
+def test_it_stops_at_its_share_of_the_time(name, budget, steps, monkeypatch):
+    ticks = count()
+    for module in (rollout, bot_module):
+        monkeypatch.setattr(module, "time", SimpleNamespace(perf_counter=lambda: next(ticks)))
+    bot, board = thinker(name), MatchLog(sample(name).log).board(0, 40)
+    bot.deadline = budget
+    orders = bot.play(board)
+    assert next(ticks) <= rollout.SHARE_OF_TIME * budget + 5
+    now = Simulation.from_board(bot.rules, board)
+    assert not now.step({now.me: orders}).rejected[now.me]
+
+
+def test_it_beats_greedy_at_planet_wars():
+    played = play_house(load_game("planetwars"), ["greedy", "rollout"], max_turns=40, planets_per_seat=5)
+    assert played.history[-1].outcome.ranks == (2, 1)
+
+
+def test_it_gives_the_candidate_that_plays_out_best():
+    bot, board = thinker("planetwars"), MatchLog(sample("planetwars").log).board(0, 0)
+    home = board.my_planets[0]
+    ruinous, sound = np.array([[home.id, 0, home.ships + 1]]), np.array([[home.id, home.id, 1]])
+    bot.candidates = lambda *_: [ruinous, sound, ruinous]
+    assert bot.play(board) is sound
+
+
+def test_a_game_without_a_playbook_has_no_rollout_bot():
+    game = copy(load_game("planetwars"))
+    game.playbook = None
+    assert house_bot(game, "rollout") is None
