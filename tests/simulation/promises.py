@@ -8,13 +8,16 @@ from turnyard_rules.match.log import MatchLog
 from turnyard_server.store.log_folder import without_torn_commit
 
 
+def last_turn_shown(player):
+    last = player.messages[-1]
+    return last.turns if isinstance(last, Result) else last.turn - (not isinstance(last, Finish))
+
+
 def check_nothing_shown_is_lost(world):
     """After a crash, the disk still has every turn whose outcome any bot has learnt."""
     for bot in world.bots:
         if messages := bot.player.messages:
-            last = messages[-1]
-            shown = last.turns if isinstance(last, Result) else last.turn - (not isinstance(last, Finish))
-            data = world.server.log_bytes(last.match)
+            shown, data = last_turn_shown(bot.player), world.server.log_bytes(messages[0].match)
             log = MatchLog(without_torn_commit(data) if data.startswith(b"{") else data)
             assert log.turns >= shown, f"{bot.name} was shown turn {shown}, but {log.turns} are on disk"
 
@@ -26,7 +29,7 @@ def check_end(world):
         assert bot.result is not None, f"{bot.name} never got its result"
         log = MatchLog(world.server.log_bytes(bot.result.match))
         assert log.verify().outcome is not None
-        _check_log_is_the_match(bot, log)
+        check_log_is_the_match(bot.player, log)
         if bot.steady:
             _check_clock_is_fair(bot, log, paused="pause" in world.troubles)
 
@@ -37,7 +40,7 @@ def check_server_log(logged):
         assert entry["log_level"] != "error" or entry["event"] in expected, entry
 
 
-def _check_log_is_the_match(bot, log):
+def check_log_is_the_match(player, log):
     """The bot got exactly the messages that the log rebuilds: each once, in order, none changed."""
 
     def comparable(message):
@@ -46,10 +49,8 @@ def _check_log_is_the_match(bot, log):
         )
         return to_json(timeless)
 
-    rebuilt = [comparable(message) for message in log.feed(bot.result.seat)]
-    assert [comparable(message) for message in bot.player.messages] == rebuilt, (
-        f"{bot.name} was told otherwise"
-    )
+    rebuilt = [comparable(message) for message in log.feed(player.messages[-1].seat)]
+    assert [comparable(message) for message in player.messages] == rebuilt, "a bot was told otherwise"
 
 
 def _check_clock_is_fair(bot, log, paused):

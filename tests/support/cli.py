@@ -67,6 +67,11 @@ def wait_until(condition, patience_s=60):
     return value
 
 
+def resident_mib(pid):
+    """Return a process's present memory. Linux only."""
+    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
+
+
 class RunningServer:
     """`turnyard serve` on free loopback ports, with its data in `folder`/data."""
 

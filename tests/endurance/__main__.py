@@ -1,0 +1,27 @@
+"""Put a real server through crashes, lag, pauses and a siege, all on loopback: python -m tests.endurance"""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import trio
+
+from tests.endurance.clocks import lag, pauses
+from tests.endurance.kills import kills
+from tests.endurance.siege import siege
+
+TRIALS = {"lag": lag, "pauses": pauses, "siege": siege, "kills": kills}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "trials", nargs="*", metavar="TRIAL", help=f"any of {', '.join(TRIALS)}; all by default"
+    )
+    for name in parser.parse_args().trials or TRIALS:
+        with tempfile.TemporaryDirectory() as folder:
+            print(f"{name}: {trio.run(TRIALS[name], Path(folder))}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,41 @@
+from collections import deque
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
+
+from turnyard_rules.dice import Dice
+from turnyard_rules.text import decode_text
+from turnyard_rules.torus import UNREACHABLE, walking_distances
+
+
+def test_a_fork_does_not_depend_on_earlier_draws_or_share_any():
+    used = Dice(7)
+    used.below(10)
+    assert used.fork("food", 1).below(2**64) == Dice(7).fork("food", 1).below(2**64)
+    assert len({Dice(seed).fork(turn).below(2**64) for seed in range(20) for turn in range(20)}) == 400
+
+
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+)
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_text_reads_the_same_however_it_was_saved(encoding, line_end):
+    assert decode_text(f"# Zoë's map{line_end}rows 2".encode(encoding)) == "# Zoë's map\nrows 2"
+
+
+@given(arrays(np.uint8, array_shapes(min_dims=2, max_dims=2, max_side=9), elements=st.integers(0, 7)))
+def test_walking_distances_agree_with_a_plain_search(grid):
+    sources, walkable = grid == 7, grid > 1
+    expected = np.where(sources, 0, UNREACHABLE)
+    queue = deque(map(tuple, np.argwhere(sources)))
+    while queue:
+        row, col = queue.popleft()
+        for rows, cols in ((0, 1), (1, 0), (0, -1), (-1, 0)):
+            there = (row + rows) % grid.shape[0], (col + cols) % grid.shape[1]
+            if walkable[there] and expected[there] == UNREACHABLE:
+                expected[there] = expected[row, col] + 1
+                queue.append(there)
+    assert walking_distances(sources, walkable).tolist() == expected.tolist()
