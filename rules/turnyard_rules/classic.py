@@ -6,6 +6,7 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 import orjson
 
+from turnyard_protocol.limits import ORDER_NUMBER_MAX
 from turnyard_protocol.tables import Table
 from turnyard_protocol.time_control import TimeControl
 from turnyard_rules.turns import Orders
@@ -48,6 +49,13 @@ class ClassicProtocol(ABC, Generic[BriefingT, ViewT]):
     @abstractmethod
     def read(self, briefing: BriefingT, answer: bytes) -> Reading:
         """Read a turn's answer, or as much of it as came before a timeout or crash. Never raises."""
+
+
+def clamped(word: bytes) -> int:
+    """Read a signed number of any length. No place or amount reaches the limit, so it stays illegal."""
+    digits = word.lstrip(b"+-0")[: len(str(ORDER_NUMBER_MAX)) + 1]
+    size = min(int(digits or b"0"), ORDER_NUMBER_MAX)
+    return -size if word.startswith(b"-") else size
 
 
 def spaced(numbers: Table) -> bytes:

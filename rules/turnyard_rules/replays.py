@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Generic
 
 from turnyard_rules.dice import Dice, match_dice
-from turnyard_rules.turns import ChanceT, Outcome, Play, PlayedTurn, StateT
+from turnyard_rules.turns import ChanceT, Outcome, Play, PlayedTurn, StateT, chance_at
 
 IMPORT_SEED = 0
 """The seed of every imported match, whose real chance is in its recording."""
@@ -22,7 +22,7 @@ class Scenario(Generic[ChanceT]):
     """Recorded luck by turn, the set-up first. Where it has run out, the dice take over."""
 
     def chance_at(self, turn: int) -> ChanceT | None:
-        return self.chance[turn] if turn < len(self.chance) else None
+        return chance_at(self.chance, turn)
 
 
 @dataclass(frozen=True, eq=False)

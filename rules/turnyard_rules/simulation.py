@@ -13,7 +13,7 @@ from turnyard_rules.display import Tally
 from turnyard_rules.errors import BadInput
 from turnyard_rules.game import AnyGame
 from turnyard_rules.match.fold import Match
-from turnyard_rules.turns import Luck, Orders, Outcome, Play
+from turnyard_rules.turns import Luck, Orders, Outcome, Play, chance_at
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,10 +81,9 @@ class Simulation:
         for seat, rows in orders.items():
             if self._playing[self._checked(seat)]:
                 plays[seat] = Play(self._table(seat, rows))
-        turn, planned = self.turn + 1, self.planned_chance
-        luck = Luck(self.dice, planned[turn] if turn < len(planned) else None)
+        luck = Luck(self.dice, chance_at(self.planned_chance, self.turn + 1))
         step = self.game.step(self.state, plays, luck)
-        return Simulation(self.game, step.state, self.me, self.dice, planned, step.rejected)
+        return Simulation(self.game, step.state, self.me, self.dice, self.planned_chance, step.rejected)
 
     def reseeded(self, seed: int | str) -> "Simulation":
         """Return this position with other luck to come."""

@@ -91,6 +91,11 @@ class Outcome(Model):
         return sum((own < rank) - (own > rank) for rank in self.rated_ranks)
 
 
+def chance_at(planned: Sequence[ChanceT], turn: int) -> ChanceT | None:
+    """Return a turn's recorded luck, or None where the record has run out and the dice take over."""
+    return planned[turn] if turn < len(planned) else None
+
+
 def ranks_by(merits: Sequence[Any]) -> tuple[int, ...]:
     """Rank each seat 1 plus the number of seats with a strictly greater merit."""
     return tuple(1 + sum(bool(other > merit) for other in merits) for merit in merits)

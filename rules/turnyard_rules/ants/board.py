@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from turnyard_protocol.tables import Table
-from turnyard_rules.ants.geometry import MOVE_OFFSETS, Direction, Mask, Square, Torus
+from turnyard_rules.ants.geometry import MOVE_OFFSETS, Direction, Square, Torus
 from turnyard_rules.ants.view import Briefing, View
+from turnyard_rules.arrays import Mask, read_only
 from turnyard_rules.torus import UNREACHABLE, gap, walking_distances
 
 NEVER = -1
@@ -43,11 +44,11 @@ class Board:
 
     @cached_property
     def visible(self) -> Mask:
-        return _read_only(self.last_seen == self.turn)
+        return read_only(self.last_seen == self.turn)
 
     @cached_property
     def explored(self) -> Mask:
-        return _read_only(self.last_seen != NEVER)
+        return read_only(self.last_seen != NEVER)
 
     @cached_property
     def my_ants(self) -> tuple[Square, ...]:
@@ -79,7 +80,7 @@ class Board:
     @cached_property
     def passable(self) -> Mask:
         """Where an ant may be sent: the squares without known water or food."""
-        return _read_only(~self.water & ~self.mask(self.food))
+        return read_only(~self.water & ~self.mask(self.food))
 
     def neighbour(self, square: Square, direction: Direction) -> Square:
         down, right = MOVE_OFFSETS[direction]
@@ -118,13 +119,8 @@ def learn(briefing: Briefing, board: Board | None, view: View) -> Board:
     last_seen = np.where(visible, np.int32(view.turn), board.last_seen if board else NEVER)
     remembered = [hill for hill in board.hills if not visible[hill.square]] if board else []
     hills = tuple(sorted([*remembered, *_pieces(view.hills)]))
-    return Board(briefing, view, _read_only(water), _read_only(last_seen), hills)
+    return Board(briefing, view, read_only(water), read_only(last_seen), hills)
 
 
 def _pieces(rows: Table) -> tuple[Piece, ...]:
     return tuple(Piece(Square(row, col), owner) for row, col, owner in rows.tolist())
-
-
-def _read_only(grid: Table) -> Table:
-    grid.flags.writeable = False
-    return grid

@@ -4,11 +4,11 @@ import re
 
 import numpy as np
 
-from turnyard_protocol.limits import ORDER_NUMBER_MAX, ORDERS_MAX
+from turnyard_protocol.limits import ORDERS_MAX
 from turnyard_protocol.time_control import TimeControl
 from turnyard_rules.ants.geometry import MOVE_LETTERS
 from turnyard_rules.ants.view import Briefing, View
-from turnyard_rules.classic import ClassicProtocol, Reading, lines
+from turnyard_rules.classic import ClassicProtocol, Reading, clamped, lines
 from turnyard_rules.errors import quoted
 
 _GO = re.compile(rb"go[ \t\v\f]*(?:\r\n?|\n)")
@@ -67,12 +67,7 @@ def _read_line_by_line(answer: bytes) -> Reading:
             if len(rows) == ORDERS_MAX:
                 malformed = malformed or f"The answer has more than {ORDERS_MAX} orders."
                 break
-            rows.append((_clamped(order[1]), _clamped(order[2]), MOVE_LETTERS.index(order[3])))
+            rows.append((clamped(order[1]), clamped(order[2]), MOVE_LETTERS.index(order[3])))
         elif line and not line.startswith(b"#"):
             malformed = malformed or f"Line {number} is not 'o ROW COL N|E|S|W': {quoted(written, 30)}"
     return Reading(np.array(rows, np.int64).reshape(-1, 3), malformed)
-
-
-def _clamped(word: bytes) -> int:
-    size = min(int(word.lstrip(b"+-0")[:11] or b"0"), ORDER_NUMBER_MAX)
-    return -size if word.startswith(b"-") else size

@@ -8,7 +8,8 @@ import numpy as np
 
 from turnyard_protocol.tables import Table
 from turnyard_rules.ants.chance import Places
-from turnyard_rules.ants.geometry import Direction, Mask, Motion, Squares, Torus
+from turnyard_rules.ants.geometry import Direction, Motion, Squares, Torus
+from turnyard_rules.arrays import Mask
 from turnyard_rules.dice import Dice
 
 

@@ -6,10 +6,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from turnyard_rules.ants.chance import Chance
-from turnyard_rules.ants.geometry import Mask, Motion
+from turnyard_rules.ants.geometry import Motion
 from turnyard_rules.ants.settings import settled
 from turnyard_rules.ants.state import Arena, State
 from turnyard_rules.ants.symmetry import Symmetries
+from turnyard_rules.arrays import Mask
 from turnyard_rules.dice import Dice
 
 Draws: TypeAlias = dict[str, Any]

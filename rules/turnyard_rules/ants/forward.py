@@ -13,7 +13,7 @@ from turnyard_rules.ants.maps import HILLS, WATER, Map, paint
 from turnyard_rules.ants.settings import Settings
 from turnyard_rules.ants.state import State, opening
 from turnyard_rules.ants.turn import remove_failed
-from turnyard_rules.ants.view import View, view
+from turnyard_rules.ants.view import View, view_of
 from turnyard_rules.forward import ForwardModel
 
 
@@ -44,7 +44,9 @@ class Forward(ForwardModel[State, View, Board]):
         """List all the water that the seat has ever seen, and not only what is new."""
         arena = state.arena
         known = (state.water_told | state.sight.new_water) & state.audience & arena.seat_bits[seat] > 0
-        return view(state, seat).model_copy(update={"water": arena.torus.table(arena.water_squares[known])})
+        return view_of(state, seat).model_copy(
+            update={"water": arena.torus.table(arena.water_squares[known])}
+        )
 
 
 def _known_world(board: Board) -> State:

@@ -11,7 +11,7 @@ from turnyard_rules.ants.chance import Chance
 from turnyard_rules.ants.classic import Classic
 from turnyard_rules.ants.encoding import Encoding
 from turnyard_rules.ants.forward import Forward
-from turnyard_rules.ants.generator import generate
+from turnyard_rules.ants.generator import generate_map
 from turnyard_rules.ants.maps import Map
 from turnyard_rules.ants.orders import Move
 from turnyard_rules.ants.playbook import Rollouts
@@ -19,7 +19,7 @@ from turnyard_rules.ants.replay import Replays
 from turnyard_rules.ants.settings import CONTEST_TIMES, Settings, settle
 from turnyard_rules.ants.state import Arena, State, opening
 from turnyard_rules.ants.symmetry import Symmetries
-from turnyard_rules.ants.view import Briefing, View, briefing, view
+from turnyard_rules.ants.view import Briefing, View, briefing_of, view_of
 from turnyard_rules.dice import Dice
 from turnyard_rules.display import Highlight, Picture, Tally
 from turnyard_rules.errors import BadInput
@@ -50,7 +50,7 @@ class AntsGame(Game[Settings, Map, State, Chance, Briefing, View, Board]):
     encoding = Encoding()
 
     def generate_map(self, settings: Settings, seats: int, dice: Dice) -> Map:
-        return generate(settings, seats, dice)
+        return generate_map(settings, seats, dice)
 
     def read_map(self, text: str, settings: Settings, seats: int | None) -> Map:
         game_map = maps.read_map(text)
@@ -74,7 +74,7 @@ class AntsGame(Game[Settings, Map, State, Chance, Briefing, View, Board]):
         return turn.set_up(state, faults, luck)
 
     def step(self, state: State, plays: Sequence[Play], luck: Luck[Chance]) -> Step[State, Chance]:
-        return turn.step(state, plays, luck)
+        return turn.play_turn(state, plays, luck)
 
     def in_play(self, state: State) -> Sequence[bool]:
         alive: list[bool] = state.alive.tolist()
@@ -84,10 +84,10 @@ class AntsGame(Game[Settings, Map, State, Chance, Briefing, View, Board]):
         return ending.outcome(state)
 
     def briefing(self, state: State, seat: int) -> Briefing:
-        return briefing(state)
+        return briefing_of(state)
 
     def view(self, state: State, seat: int) -> View:
-        return view(state, seat)
+        return view_of(state, seat)
 
     def learn(self, briefing: Briefing, board: Board | None, view: View) -> Board:
         return learn(briefing, board, view)

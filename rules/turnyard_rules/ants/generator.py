@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from turnyard_protocol.tables import Table
-from turnyard_rules.ants.geometry import ORIENTATIONS, Mask, Torus
+from turnyard_rules.ants.geometry import ORIENTATIONS, Torus
 from turnyard_rules.ants.maps import HILLS, WATER, Map, paint
 from turnyard_rules.ants.settings import MapStyle, Settings
 from turnyard_rules.ants.terrain import TERRAINS, Pattern
+from turnyard_rules.arrays import Mask
 from turnyard_rules.dice import Dice
 from turnyard_rules.errors import BadInput
 from turnyard_rules.torus import UNREACHABLE, gap
@@ -61,7 +62,7 @@ class _Spacing(NamedTuple):
     farthest_max: int
 
 
-def generate(settings: Settings, seats: int, dice: Dice) -> Map:
+def generate_map(settings: Settings, seats: int, dice: Dice) -> Map:
     styles = [settings.map_style] if settings.map_style else list(_FAMILIES)
     style = dice.choice(styles)
     for attempt in range(_ATTEMPTS):

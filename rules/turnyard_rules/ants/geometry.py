@@ -13,10 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from turnyard_protocol.tables import Table
+from turnyard_rules.arrays import Mask
 from turnyard_rules.torus import UNREACHABLE, walking_distances
 
 Squares: TypeAlias = NDArray[np.int64]
-Mask: TypeAlias = NDArray[np.bool_]
 
 
 class Square(NamedTuple):

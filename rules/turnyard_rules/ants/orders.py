@@ -8,8 +8,9 @@ import numpy as np
 from turnyard_protocol.limits import REJECTIONS_LISTED_MAX
 from turnyard_protocol.messages import Rejection
 from turnyard_protocol.tables import Table
-from turnyard_rules.ants.geometry import STAYED, Direction, Mask
+from turnyard_rules.ants.geometry import STAYED, Direction
 from turnyard_rules.ants.state import State
+from turnyard_rules.arrays import Mask
 from turnyard_rules.turns import Orders
 
 

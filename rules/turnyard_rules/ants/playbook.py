@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from turnyard_protocol.tables import Table
-from turnyard_rules.ants.geometry import STAYED, Mask
+from turnyard_rules.ants.geometry import STAYED
 from turnyard_rules.ants.state import State
+from turnyard_rules.arrays import Mask
 from turnyard_rules.rollouts import Playbook, Random
 from turnyard_rules.torus import walking_distances
 from turnyard_rules.turns import Orders

@@ -30,4 +30,4 @@ class Replays(ReplayFormat[State, Chance]):
     ) -> bytes:
         from turnyard_rules.ants import replay_export
 
-        return replay_export.write(turns, names, outcome)
+        return replay_export.write_replay(turns, names, outcome)

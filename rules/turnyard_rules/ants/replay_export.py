@@ -29,7 +29,7 @@ _STORED_SETTINGS = {
 _EMPTY_HILL = "I"  # Whoever owns it: an accident of the contest's engine.
 
 
-def write(turns: Iterable[PlayedTurn[State, Chance]], names: Sequence[str], outcome: Outcome) -> bytes:
+def write_replay(turns: Iterable[PlayedTurn[State, Chance]], names: Sequence[str], outcome: Outcome) -> bytes:
     later = iter(turns)
     set_up = next(later)
     first = last = set_up.step.state

@@ -16,7 +16,7 @@ from turnyard_rules.ants.maps import ANTS, ANTS_ON_HILLS, FOOD, HILLS, WATER, Ma
 from turnyard_rules.ants.replay_file import Ant, Food, Hill, Replay, checking
 from turnyard_rules.ants.settings import TURNS_MAX, Settings, settle
 from turnyard_rules.ants.state import Ants, Arena, State, Status, opening
-from turnyard_rules.ants.turn import set_up, step
+from turnyard_rules.ants.turn import play_turn, set_up
 from turnyard_rules.errors import BadInput
 from turnyard_rules.replays import Recording, Scenario, import_dice
 from turnyard_rules.turns import Luck, Play
@@ -67,7 +67,7 @@ def recording_of(replay: Replay) -> Recording[Chance]:
         elif reason := end_reason(state):
             raise BadInput(f"the replay goes on after turn {state.turn}, where the rules end it: {reason}")
         else:
-            state = step(state, plays, luck).state
+            state = play_turn(state, plays, luck).state
         _compare_frame(replay, state, frame, food)
         all_plays.append(plays)
         dominance.append(state.dominant_turns)

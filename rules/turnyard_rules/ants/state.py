@@ -10,10 +10,11 @@ import numpy as np
 from turnyard_protocol.limits import SEATS_MAX
 from turnyard_protocol.tables import Table
 from turnyard_rules.ants.decks import Deck
-from turnyard_rules.ants.geometry import BORN, Mask, Motion, Squares, Torus
+from turnyard_rules.ants.geometry import BORN, Motion, Squares, Torus
 from turnyard_rules.ants.maps import ANTS, ANTS_ON_HILLS, FOOD, HILLS, WATER, Map
 from turnyard_rules.ants.settings import Settings
 from turnyard_rules.ants.sight import UNMET, Sight, look
+from turnyard_rules.arrays import Mask
 from turnyard_rules.turns import Position
 
 NOBODY, THE_FOOD = -1, SEATS_MAX

@@ -11,8 +11,9 @@ from functools import cached_property
 import numpy as np
 
 from turnyard_protocol.tables import Table
-from turnyard_rules.ants.geometry import Mask, Motion, Torus, orient
+from turnyard_rules.ants.geometry import Motion, Torus, orient
 from turnyard_rules.ants.settings import MapStyle
+from turnyard_rules.arrays import Mask
 from turnyard_rules.dice import Dice
 from turnyard_rules.torus import gap
 

@@ -10,9 +10,10 @@ from turnyard_protocol.tables import Table
 from turnyard_rules.ants.chance import Chance
 from turnyard_rules.ants.ending import RAZE_POINTS, end_reason
 from turnyard_rules.ants.food import Draws, new_food, starting_food
-from turnyard_rules.ants.geometry import Mask, Squares
+from turnyard_rules.ants.geometry import Squares
 from turnyard_rules.ants.orders import Ruling, judge
 from turnyard_rules.ants.state import NOBODY, THE_FOOD, Ants, State, Status
+from turnyard_rules.arrays import Mask
 from turnyard_rules.dice import Dice
 from turnyard_rules.turns import Luck, Play, Step
 
@@ -24,7 +25,7 @@ def set_up(opening: State, faults: Sequence[Fault | None], luck: Luck[Chance]) -
     return Step(remove_failed(state, faults), [()] * len(faults), Chance(**draws) if draws else None)
 
 
-def step(before: State, plays: Sequence[Play], luck: Luck[Chance]) -> Step[State, Chance]:
+def play_turn(before: State, plays: Sequence[Play], luck: Luck[Chance]) -> Step[State, Chance]:
     recorded = luck.recorded or Chance()
     state = remove_failed(before, [play.fault for play in plays])
     state, ruling = take_orders(state, plays)

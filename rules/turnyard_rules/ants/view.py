@@ -64,13 +64,13 @@ class View(Model):
     """Only in a seat's last view: an item for each seat by owner number, null for those it has not met."""
 
 
-def briefing(state: State) -> Briefing:
+def briefing_of(state: State) -> Briefing:
     settings, torus = state.arena.settings, state.arena.torus
     told = settings.model_dump(include=set(Briefing.model_fields))
     return Briefing(rows=torus.rows, cols=torus.cols, **told)
 
 
-def view(state: State, seat: int) -> View:
+def view_of(state: State, seat: int) -> View:
     arena, sight = state.arena, state.sight
     bit, numbers = 1 << seat, sight.owner_numbers[seat]
 

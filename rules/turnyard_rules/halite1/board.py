@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from turnyard_protocol.tables import Table
+from turnyard_rules.arrays import Mask, read_only
 from turnyard_rules.halite1.grids import NEUTRAL, STEPS, shifted
 from turnyard_rules.halite1.orders import CARDINALS, Direction, Move
 from turnyard_rules.halite1.view import Briefing, View
@@ -58,12 +59,12 @@ class Board:
         return self.briefing.max_turns - self.turns_played
 
     @cached_property
-    def mine(self) -> NDArray[np.bool_]:
-        return _read_only(self.owner == self.my_tag)
+    def mine(self) -> Mask:
+        return read_only(self.owner == self.my_tag)
 
     @cached_property
-    def hostile(self) -> NDArray[np.bool_]:
-        return _read_only((self.owner != NEUTRAL) & ~self.mine)
+    def hostile(self) -> Mask:
+        return read_only((self.owner != NEUTRAL) & ~self.mine)
 
     @cached_property
     def my_pieces(self) -> tuple[Square, ...]:
@@ -73,7 +74,7 @@ class Board:
     def enemy_pieces(self) -> tuple[Square, ...]:
         return self.squares(self.hostile)
 
-    def squares(self, where: NDArray[np.bool_]) -> tuple[Square, ...]:
+    def squares(self, where: Mask) -> tuple[Square, ...]:
         """List the squares that a mask picks, in reading order."""
         y, x = np.nonzero(where)
         columns = (x, y, self.owner[y, x], self.strength[y, x], self.production[y, x])
@@ -94,7 +95,7 @@ class Board:
     def distance(self, a: Square, b: Square) -> int:
         return int(gap(a.x, b.x, self.width) + gap(a.y, b.y, self.height))
 
-    def steps_to(self, targets: NDArray[np.bool_]) -> NDArray[np.int32]:
+    def steps_to(self, targets: Mask) -> NDArray[np.int32]:
         """Return each square's distance from the nearest one that a mask picks; 2**30 if it picks none."""
         return walking_distances(targets, np.ones_like(targets))
 
@@ -113,9 +114,4 @@ def learn(briefing: Briefing, view: View) -> Board:
 
 def _widened(grid: Table) -> NDArray[np.int64]:
     # The state's own bytes would silently wrap in a bot's arithmetic.
-    return _read_only(grid.astype(np.int64))
-
-
-def _read_only(grid: NDArray[Any]) -> NDArray[Any]:
-    grid.flags.writeable = False
-    return grid
+    return read_only(grid.astype(np.int64))

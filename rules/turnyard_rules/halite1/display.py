@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from turnyard_rules.arrays import sum_by_seat
 from turnyard_rules.display import Highlight, Picture, Span, Tally
-from turnyard_rules.halite1.grids import NEUTRAL, sum_by_seat
+from turnyard_rules.halite1.grids import NEUTRAL
 from turnyard_rules.halite1.state import State
 
 _STRENGTH_PER_DIGIT = 26

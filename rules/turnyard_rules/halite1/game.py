@@ -17,10 +17,10 @@ from turnyard_rules.halite1.forward import Forward
 from turnyard_rules.halite1.maps import Map
 from turnyard_rules.halite1.orders import Move
 from turnyard_rules.halite1.playbook import Rollouts
-from turnyard_rules.halite1.replay import Hlt
+from turnyard_rules.halite1.replay import Replays
 from turnyard_rules.halite1.settings import Settings
-from turnyard_rules.halite1.state import State
-from turnyard_rules.halite1.turn import opening, play_turn, set_up
+from turnyard_rules.halite1.state import State, opening
+from turnyard_rules.halite1.turn import play_turn, set_up
 from turnyard_rules.halite1.view import Briefing, View
 from turnyard_rules.turns import Luck, Orders, Outcome, Play, PlayedTurn, Step
 
@@ -39,7 +39,7 @@ class Halite1(Game[Settings, Map, State, None, Briefing, View, Board]):
 
     time_control = TimeControl(setup_ms=30_000, turn_ms=1500)
     classic = MappingProxyType({"classic": Classic()})
-    replay_format = Hlt()
+    replay_format = Replays()
     forward_model = Forward()
     playbook = Rollouts()
     encoding = Encoding()
@@ -94,3 +94,6 @@ class Halite1(Game[Settings, Map, State, None, Briefing, View, Board]):
 
     def expand(self, state: State, seat: int, text: str) -> Orders:
         return abbreviation.expand(state, seat, text)
+
+
+GAME = Halite1()

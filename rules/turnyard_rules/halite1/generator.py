@@ -60,9 +60,8 @@ def _lay_out(seats: int, width: int, height: int, dice: Dice) -> Tiling:
     across, down = tile_counts(seats)
     tile_width, tile_height = width // across, height // down
     if (seats <= _CONTEST_SEATS_MAX or down == 1) and tile_height >= seats:
-        tile_height -= (
-            tile_height % seats
-        )  # As in the contest, where it lets strips slide and still close up.
+        # As in the contest, where it lets strips slide and still close up.
+        tile_height -= tile_height % seats
     if seats % 2 and tile_height % across == 0:
         slide = dice.between(1, across - 1) * tile_height // across
         return Tiling(across, down, tile_width, tile_height, slide=slide)

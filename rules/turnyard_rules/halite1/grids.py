@@ -20,12 +20,6 @@ Owners = Annotated[Table, Grid(low=NEUTRAL, high=SEATS_MAX)]
 Amounts = Annotated[Table, Grid(low=0, high=STRENGTH_MAX)]
 
 
-def sum_by_seat(owner: ByteGrid, seats: int, amounts: ByteGrid | None = None) -> NDArray[np.int64]:
-    """Count each seat's squares, or add up the amounts on them."""
-    weights = None if amounts is None else amounts.ravel()
-    return np.bincount(owner.ravel(), weights, minlength=seats + 1)[1:].astype(np.int64)
-
-
 def shifted(grid: NDArray[Any]) -> NDArray[Any]:
     """Return a grid for each direction, in which every square has the value found one step that way."""
     return np.stack([np.roll(grid, (-dy, -dx), axis=(0, 1)) for dx, dy in STEPS])

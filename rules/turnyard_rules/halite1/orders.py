@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from turnyard_protocol.limits import ORDER_NUMBER_MAX, REJECTIONS_LISTED_MAX
 from turnyard_protocol.messages import Rejection
+from turnyard_rules.arrays import Mask
 from turnyard_rules.halite1.grids import ByteGrid
 from turnyard_rules.halite1.state import State
 from turnyard_rules.turns import Orders, Play
@@ -72,17 +73,15 @@ def count_on_board(orders: Orders, width: int, height: int) -> int:
     return int(off_board[0]) if len(off_board) else len(orders)
 
 
-def is_last_for_square(squares: NDArray[np.int64]) -> NDArray[np.bool_]:
+def is_last_for_square(squares: NDArray[np.int64]) -> Mask:
     places = np.arange(len(squares))
     last_place = np.zeros(squares.max(initial=0) + 1, dtype=places.dtype)
     np.maximum.at(last_place, squares, places)
-    is_last: NDArray[np.bool_] = last_place[squares] == places
+    is_last: Mask = last_place[squares] == places
     return is_last
 
 
-def _rejections(
-    orders: Orders, flawed: NDArray[np.intp], owned: NDArray[np.bool_], counts: NDArray[np.bool_]
-) -> Iterator[Rejection]:
+def _rejections(orders: Orders, flawed: NDArray[np.intp], owned: Mask, counts: Mask) -> Iterator[Rejection]:
     for index in flawed.tolist():
         x, y, direction = orders[index].tolist()
         if not owned[index]:

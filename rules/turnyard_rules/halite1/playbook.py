@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from turnyard_rules.halite1.grids import NEUTRAL, STRENGTH_MAX, sum_by_seat
+from turnyard_rules.arrays import sum_by_seat
+from turnyard_rules.halite1.grids import NEUTRAL, STRENGTH_MAX
 from turnyard_rules.halite1.state import State
 from turnyard_rules.rollouts import Playbook, Random
 from turnyard_rules.torus import walking_distances

@@ -1,11 +1,8 @@
-"""The contest's `.hlt` replays."""
+"""The contest's `.hlt` replay. The code that reads and writes it is loaded on first use."""
 
 import re
 from collections.abc import Iterable, Sequence
 
-from turnyard_rules.halite1.replay_export import write_replay
-from turnyard_rules.halite1.replay_file import ReplayFile
-from turnyard_rules.halite1.replay_import import read_recording, read_scenario
 from turnyard_rules.halite1.state import State
 from turnyard_rules.replays import Recording, ReplayFormat, Scenario
 from turnyard_rules.turns import Outcome, PlayedTurn
@@ -14,19 +11,25 @@ from turnyard_rules.turns import Outcome, PlayedTurn
 _SIGNS = (re.compile(r'"frames"\s*:\s*\[\s*\['), re.compile(r'"productions"\s*:'))
 
 
-class Hlt(ReplayFormat[State, None]):
+class Replays(ReplayFormat[State, None]):
     suffix = ".hlt"
 
     def recognises(self, text: str) -> bool:
         return any(sign.search(text) for sign in _SIGNS)
 
     def read_scenario(self, text: str) -> Scenario[None]:
-        return read_scenario(ReplayFile(text))
+        from turnyard_rules.halite1 import replay_file, replay_import
+
+        return replay_import.scenario_of(replay_file.ReplayFile(text))
 
     def read(self, text: str) -> Recording[None]:
-        return read_recording(ReplayFile(text))
+        from turnyard_rules.halite1 import replay_file, replay_import
+
+        return replay_import.recording_of(replay_file.ReplayFile(text))
 
     def write(
         self, turns: Iterable[PlayedTurn[State, None]], names: Sequence[str], outcome: Outcome
     ) -> bytes:
-        return write_replay(turns, names)
+        from turnyard_rules.halite1 import replay_export
+
+        return replay_export.write_replay(turns, names)

@@ -4,17 +4,17 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations, islice
 
 import numpy as np
-from numpy.typing import NDArray
 
 from turnyard_protocol.messages import Fault
+from turnyard_rules.arrays import Mask
 from turnyard_rules.errors import BadInput, blaming
 from turnyard_rules.halite1.ending import outcome
 from turnyard_rules.halite1.grids import NEUTRAL, ByteGrid
 from turnyard_rules.halite1.maps import Map
 from turnyard_rules.halite1.replay_file import ReplayFile, name_after_failed_set_up
 from turnyard_rules.halite1.settings import Settings, contest_turn_limit
-from turnyard_rules.halite1.state import State
-from turnyard_rules.halite1.turn import opening, play_turn, set_up
+from turnyard_rules.halite1.state import State, opening
+from turnyard_rules.halite1.turn import play_turn, set_up
 from turnyard_rules.replays import Recording, Scenario
 from turnyard_rules.turns import Orders, Play
 
@@ -22,7 +22,7 @@ _EJECTION: Fault = "timeout"  # The contest's engine knew a crash only as a time
 _SEARCH_SQUARES_MAX = 2**22  # Every set of ten seats up to 64 by 64, and of six on any board.
 
 
-def read_scenario(replay: ReplayFile) -> Scenario[None]:
+def scenario_of(replay: ReplayFile) -> Scenario[None]:
     header, (owner, strength) = replay.header, replay.frame(0)
     with blaming("frame 0"):
         game_map = Map(
@@ -34,8 +34,8 @@ def read_scenario(replay: ReplayFile) -> Scenario[None]:
     return Scenario(Settings(max_turns=_turn_limit(replay)), game_map)
 
 
-def read_recording(replay: ReplayFile) -> Recording[None]:
-    scenario = read_scenario(replay)
+def recording_of(replay: ReplayFile) -> Recording[None]:
+    scenario = scenario_of(replay)
     faults = _set_up_faults(replay)
     state = set_up(opening(scenario.settings, scenario.map), faults).state
     plays = [[Play(np.empty((0, 3), dtype=np.int64), fault) for fault in faults]]
@@ -104,12 +104,12 @@ def _orders_of(state: State, seat: int, moves: ByteGrid) -> Orders:
     return np.column_stack((x, y, moves[y, x])).astype(np.int64, copy=False)
 
 
-def _differs(state: State, owner: ByteGrid, strength: ByteGrid) -> NDArray[np.bool_]:
-    differs: NDArray[np.bool_] = (state.owner != owner) | (state.strength != strength)
+def _differs(state: State, owner: ByteGrid, strength: ByteGrid) -> Mask:
+    differs: Mask = (state.owner != owner) | (state.strength != strength)
     return differs
 
 
-def _refuse_difference(state: State, problem: str, where: NDArray[np.bool_]) -> None:
+def _refuse_difference(state: State, problem: str, where: Mask) -> None:
     if where.any():
         y, x = np.argwhere(where)[0]
         raise BadInput(f"turn {state.turn}: at ({x}, {y}), {problem}")

@@ -6,7 +6,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from turnyard_rules.halite1.grids import STEPS, ByteGrid, shifted, sum_by_seat
+from turnyard_rules.arrays import Mask, sum_by_seat
+from turnyard_rules.halite1.grids import STEPS, ByteGrid, shifted
+from turnyard_rules.halite1.maps import Map
+from turnyard_rules.halite1.settings import Settings, contest_turn_limit
 from turnyard_rules.halite1.view import Briefing, View
 from turnyard_rules.turns import Position
 
@@ -44,7 +47,7 @@ class State(Position):
     territory_sums: NDArray[np.int64]
     out_on: NDArray[np.int64]
     """The turn on which each seat went out, or `STILL_IN`."""
-    ejected: NDArray[np.bool_]
+    ejected: Mask
     """Which seats went out by a fault rather than in battle."""
 
     @cached_property
@@ -76,3 +79,18 @@ class State(Position):
             owner=self.owner,
             strength=self.strength,
         )
+
+
+def opening(settings: Settings, game_map: Map) -> State:
+    seats, (height, width) = game_map.seats, game_map.owner.shape
+    max_turns = settings.max_turns or contest_turn_limit(width, height)
+    return State(
+        arena=Arena(seats, max_turns, game_map.production.astype(np.uint8)),
+        turn=0,
+        owner=game_map.owner.astype(np.uint8),
+        strength=game_map.strength.astype(np.uint8),
+        moves=np.zeros((height, width), dtype=np.uint8),
+        territory_sums=np.ones(seats, dtype=np.int64),
+        out_on=np.full(seats, STILL_IN, dtype=np.int64),
+        ejected=np.zeros(seats, dtype=np.bool_),
+    )

@@ -8,35 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from turnyard_protocol.messages import Fault
-from turnyard_rules.halite1.grids import NEUTRAL, STRENGTH_MAX, ByteGrid, sum_by_seat
-from turnyard_rules.halite1.maps import Map
+from turnyard_rules.arrays import Mask, sum_by_seat
+from turnyard_rules.halite1.grids import NEUTRAL, STRENGTH_MAX, ByteGrid
 from turnyard_rules.halite1.orders import Direction, judge
-from turnyard_rules.halite1.settings import Settings, contest_turn_limit
-from turnyard_rules.halite1.state import STILL_IN, Arena, State
+from turnyard_rules.halite1.state import STILL_IN, State
 from turnyard_rules.turns import Play, Step
 
 
 class Field(NamedTuple):
     """The board in mid-turn, when a square may hold a piece of every seat. Pieces have a grid a seat."""
 
-    present: NDArray[np.bool_]
+    present: Mask
     strength: NDArray[np.int16]
     neutral: NDArray[np.int16]
-
-
-def opening(settings: Settings, game_map: Map) -> State:
-    seats, (height, width) = game_map.seats, game_map.owner.shape
-    max_turns = settings.max_turns or contest_turn_limit(width, height)
-    return State(
-        arena=Arena(seats, max_turns, game_map.production.astype(np.uint8)),
-        turn=0,
-        owner=game_map.owner.astype(np.uint8),
-        strength=game_map.strength.astype(np.uint8),
-        moves=np.zeros((height, width), dtype=np.uint8),
-        territory_sums=np.ones(seats, dtype=np.int64),
-        out_on=np.full(seats, STILL_IN, dtype=np.int64),
-        ejected=np.zeros(seats, dtype=np.bool_),
-    )
 
 
 def set_up(state: State, faults: Sequence[Fault | None]) -> Step[State, None]:

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from turnyard_protocol.tables import Table
+from turnyard_rules.arrays import read_only
 from turnyard_rules.halite3.orders import DIRECTIONS, Action
 from turnyard_rules.halite3.settings import Settings
 from turnyard_rules.halite3.state import STEPS
@@ -168,5 +169,4 @@ def learn(briefing: Briefing, board: Board | None, view: View) -> Board:
     halite = (briefing.halite if board is None else board.halite).copy()
     xs, ys, amounts = view.cells.T
     halite[ys, xs] = amounts
-    halite.flags.writeable = False
-    return Board(briefing, view, halite)
+    return Board(briefing, view, read_only(halite))

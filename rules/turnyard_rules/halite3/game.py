@@ -11,6 +11,7 @@ from turnyard_rules.display import Highlight, Picture, Tally
 from turnyard_rules.game import Game
 from turnyard_rules.halite3 import display, ending, maps
 from turnyard_rules.halite3.board import Board, learn
+from turnyard_rules.halite3.chance import Chance
 from turnyard_rules.halite3.classic import Classic
 from turnyard_rules.halite3.encoding import Encoding
 from turnyard_rules.halite3.forward import Forward
@@ -21,7 +22,7 @@ from turnyard_rules.halite3.playbook import Rollouts
 from turnyard_rules.halite3.replay import Replays
 from turnyard_rules.halite3.settings import Settings, settle
 from turnyard_rules.halite3.state import State, Status, opening
-from turnyard_rules.halite3.turn import Chance, Turn, set_up
+from turnyard_rules.halite3.turn import Turn, set_up
 from turnyard_rules.halite3.view import Briefing, View
 from turnyard_rules.turns import Luck, Outcome, Play, PlayedTurn, Step
 
@@ -96,3 +97,6 @@ class Halite3(Game[Settings, Map, State, Chance, Briefing, View, Board]):
         if turn.step.state.turn == 0:
             return ()
         return display.highlights(Turn(turn.before, turn.plays, turn.step.chance))
+
+
+GAME = Halite3()

@@ -8,7 +8,8 @@ import numpy as np
 
 from turnyard_protocol.limits import REJECTIONS_LISTED_MAX, SEATS_MAX
 from turnyard_protocol.messages import Rejection
-from turnyard_rules.halite3.state import NOBODY, Mask, Numbers, State
+from turnyard_rules.arrays import Mask
+from turnyard_rules.halite3.state import NOBODY, Numbers, State
 from turnyard_rules.turns import Orders
 
 

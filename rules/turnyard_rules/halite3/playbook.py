@@ -6,8 +6,9 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from turnyard_rules.arrays import Mask
 from turnyard_rules.halite3.orders import SPAWN, STAY
-from turnyard_rules.halite3.state import Mask, Numbers, State
+from turnyard_rules.halite3.state import Numbers, State
 from turnyard_rules.rollouts import Playbook, Random
 from turnyard_rules.torus import gap
 from turnyard_rules.turns import Orders

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from turnyard_rules.halite3.chance import Chance
 from turnyard_rules.halite3.state import State
-from turnyard_rules.halite3.turn import Chance
 from turnyard_rules.replays import Recording, ReplayFormat, Scenario
 from turnyard_rules.turns import Outcome, PlayedTurn
 
@@ -17,14 +17,14 @@ class Replays(ReplayFormat[State, Chance]):
         )
 
     def read_scenario(self, text: str) -> Scenario[Chance]:
-        from turnyard_rules.halite3.replay_import import read_scenario
+        from turnyard_rules.halite3.replay_import import scenario_of
 
-        return read_scenario(text)
+        return scenario_of(text)
 
     def read(self, text: str) -> Recording[Chance]:
-        from turnyard_rules.halite3.replay_import import read_recording
+        from turnyard_rules.halite3.replay_import import recording_of
 
-        return read_recording(text)
+        return recording_of(text)
 
     def write(
         self, turns: Iterable[PlayedTurn[State, Chance]], names: Sequence[str], outcome: Outcome

@@ -7,11 +7,12 @@ import orjson
 
 from turnyard_rules.compression import zstd_frame
 from turnyard_rules.halite3 import ending
+from turnyard_rules.halite3.chance import Chance
 from turnyard_rules.halite3.orders import CONVERT, MOVE_LETTERS, SPAWN
-from turnyard_rules.halite3.replay_models import FAILED_NAME, FILE_VERSION
+from turnyard_rules.halite3.replay_file import FAILED_NAME, FILE_VERSION
 from turnyard_rules.halite3.replay_statistics import Statistics, location
 from turnyard_rules.halite3.state import State, Status
-from turnyard_rules.halite3.turn import Chance, Turn, Unit
+from turnyard_rules.halite3.turn import Turn, Unit
 from turnyard_rules.turns import Outcome, Play, PlayedTurn
 
 _OPTIONS = orjson.OPT_SORT_KEYS | orjson.OPT_NON_STR_KEYS

@@ -8,10 +8,11 @@ import numpy as np
 
 from turnyard_protocol.limits import SEATS_MAX, SEATS_MIN
 from turnyard_rules.errors import BadInput, blaming
+from turnyard_rules.halite3.chance import Chance
 from turnyard_rules.halite3.ending import outcome
 from turnyard_rules.halite3.maps import Map, cleared_map
 from turnyard_rules.halite3.orders import CONVERT, MOVE_LETTERS, SPAWN
-from turnyard_rules.halite3.replay_models import (
+from turnyard_rules.halite3.replay_file import (
     FAILED_NAME,
     FILE_VERSION,
     FINAL_ENGINE,
@@ -24,7 +25,7 @@ from turnyard_rules.halite3.replay_models import (
 from turnyard_rules.halite3.replay_text import ReplayText
 from turnyard_rules.halite3.settings import Settings
 from turnyard_rules.halite3.state import Ending, Numbers, State, Status, opening
-from turnyard_rules.halite3.turn import Chance, Turn, set_up
+from turnyard_rules.halite3.turn import Turn, set_up
 from turnyard_rules.replays import Recording, Scenario
 from turnyard_rules.turns import Orders, Outcome, Play
 
@@ -72,11 +73,11 @@ class _Facts(NamedTuple):
     deposited: dict[int, int]
 
 
-def read_scenario(text: str) -> Scenario[Chance]:
+def scenario_of(text: str) -> Scenario[Chance]:
     return _scenario(*_parse(text, lambda frame: _Dealing(FrameEvents.model_validate(frame).events)))
 
 
-def read_recording(text: str) -> Recording[Chance]:
+def recording_of(text: str) -> Recording[Chance]:
     header, frames = _parse(text, lambda frame: _facts(Frame.model_validate(frame)))
     scenario = _scenario(header, [frame.dealing for frame in frames])
     is_final = _is_from_final_engine(header, scenario.chance)

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from turnyard_rules.arrays import Mask
 from turnyard_rules.halite3.ending import last_turns_alive, random_ids
-from turnyard_rules.halite3.state import NOBODY, Arena, Mask, State, Status
+from turnyard_rules.halite3.state import NOBODY, Arena, State, Status
 from turnyard_rules.halite3.turn import Turn, Unit
 from turnyard_rules.torus import gap
 from turnyard_rules.turns import Outcome

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from turnyard_protocol.tables import Table
+from turnyard_rules.arrays import Mask
 from turnyard_rules.halite3.maps import Map
 from turnyard_rules.halite3.settings import Settings, turn_limit
 from turnyard_rules.halite3.view import STATUS_NAMES, Briefing, View
@@ -16,7 +17,6 @@ from turnyard_rules.torus import gap
 from turnyard_rules.turns import Position
 
 Numbers: TypeAlias = NDArray[np.int64]
-Mask: TypeAlias = NDArray[np.bool_]
 
 NOBODY = -1
 CELL_HALITE_MAX = 2**31 - 1

@@ -2,32 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from pydantic import Field
 
-from turnyard_protocol.limits import SEATS_MAX
 from turnyard_protocol.messages import Fault
-from turnyard_protocol.model import Model
+from turnyard_rules.arrays import Mask
+from turnyard_rules.halite3.chance import Chance
 from turnyard_rules.halite3.ending import review
 from turnyard_rules.halite3.orders import CONVERT, STAY, Docket
-from turnyard_rules.halite3.state import CELL_HALITE_MAX, NOBODY, Mask, Numbers, State, Status
+from turnyard_rules.halite3.state import CELL_HALITE_MAX, NOBODY, Numbers, State, Status
 from turnyard_rules.turns import Play
-
-SeatOrder = Annotated[tuple[Annotated[int, Field(ge=0, lt=SEATS_MAX)], ...], Field(max_length=SEATS_MAX)]
-
-
-class Chance(Model):
-    """How a recorded turn dealt ids, where that differs from the final official engine."""
-
-    construct_order: SeatOrder = ()
-    """The seats that get dropoff ids first. All others follow in descending order."""
-    spawn_order: SeatOrder = ()
-    """Likewise for ship ids."""
-    lost_spawns_take_ids: bool = True
-    """Until December 2018, a ship that sank as it spawned took no id."""
-
 
 _USUAL_DEALING = Chance.model_construct()
 
@@ -189,9 +174,8 @@ class Turn:
 
     def mine(self) -> Harvest:
         fleet, settings = self.fleet, self.settings
-        miners = ((fleet.actions == STAY) & ~self._docked() & (fleet.cargo < settings.max_energy)).nonzero()[
-            0
-        ]
+        mining = (fleet.actions == STAY) & ~self._docked() & (fleet.cargo < settings.max_energy)
+        miners = mining.nonzero()[0]
         cells, cargo, inspired = fleet.cells[miners], fleet.cargo[miners], fleet.inspired[miners]
         found, room = self.halite[cells], settings.max_energy - cargo
         ratios = np.where(inspired, settings.inspired_extract_ratio, settings.extract_ratio)

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 from pydantic import Field
 
-from turnyard_protocol.messages import Count, Detail, Fault, Identifier, Name
+from turnyard_protocol.messages import Count, Detail, Fault, Identifier, Name, Version
 from turnyard_protocol.model import ClosedModel
 from turnyard_protocol.time_control import TimeControl
 from turnyard_rules.match.states import StoredState
@@ -21,6 +21,22 @@ class Entrant(ClosedModel):
     name: Name
     session: Identifier | None = None
     """Lets a returning connection find its seat. It proves nothing without the name's token."""
+    version: Version | None = None
+
+
+class Stake(ClosedModel):
+    """What a hosted match is played for."""
+
+    counts_for: Literal["ladder", "tournament", "nothing"]
+    tournament: Identifier | None = None
+    fixture: Count | None = None
+    """Its place in the tournament's schedule."""
+    repeats: Identifier | None = None
+    """The void match in whose place it is played."""
+    absent: tuple[Seat, ...] | None = None
+    """The seats of teams that did not show up."""
+    stock_map: bool = False
+    """Whether the map is from the server's files, and so may be played again."""
 
 
 class ForkPoint(ClosedModel):
@@ -48,6 +64,7 @@ class MatchCreated(ClosedModel):
     planned_chance: tuple[Any, ...] = ()
     """The luck that a rematch or an import repeats, by turn."""
     fork: ForkPoint | None = None
+    stake: Stake | None = None
 
     @property
     def first_turn(self) -> int:

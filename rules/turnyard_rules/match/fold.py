@@ -22,7 +22,7 @@ from turnyard_rules.match.events import (
     TurnResolved,
 )
 from turnyard_rules.match.states import restore_state, state_hash
-from turnyard_rules.turns import Luck, Outcome, Play, PlayedTurn, Step
+from turnyard_rules.turns import Luck, Outcome, Play, PlayedTurn, Step, chance_at
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,8 +92,7 @@ def begin(game: AnyGame, created: MatchCreated) -> Match:
 
 def resolve(match: Match, reports: Sequence[Report], now_ms: int) -> tuple[Match, list[Event]]:
     """Play the next turn live. Return the match after it and all of the turn's events."""
-    planned, turn = match.created.planned_chance, match.turn + 1
-    after, chance = _advance(match, reports, planned[turn] if turn < len(planned) else None)
+    after, chance = _advance(match, reports, chance_at(match.created.planned_chance, match.turn + 1))
     events: list[Event] = list(reports)
     if chance is not None:
         events.append(ChanceDrawn(chance=chance))

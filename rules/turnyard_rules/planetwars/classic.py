@@ -7,7 +7,7 @@ import numpy as np
 
 from turnyard_protocol.limits import DETAIL_CHARS_MAX, ORDER_NUMBER_MAX, ORDERS_MAX, SEATS_MAX
 from turnyard_protocol.time_control import TimeControl
-from turnyard_rules.classic import ClassicProtocol, Reading, lines
+from turnyard_rules.classic import ClassicProtocol, Reading, clamped, lines
 from turnyard_rules.errors import quoted
 from turnyard_rules.planetwars.state import OWNER, Numbers
 from turnyard_rules.planetwars.view import Briefing, View
@@ -42,7 +42,7 @@ class Classic(ClassicProtocol[Briefing, View]):
     def read(self, briefing: Briefing, answer: bytes) -> Reading:
         end = _end_of_orders(answer)
         words = answer[:end].split()
-        parse = int if max(map(len, words), default=0) <= _SAFE_DIGITS else _clamped
+        parse = int if max(map(len, words), default=0) <= _SAFE_DIGITS else clamped
         orders = np.fromiter(map(parse, words), np.int64, len(words)).reshape(-1, 3)
         line, finished, _ = answer[end:].partition(b"\n")
         if not finished or line.strip().lower() == b"go":
@@ -64,10 +64,3 @@ def _end_of_orders(answer: bytes) -> int:
     found = _ORDER_LINES.match(answer)
     assert found, "the pattern also matches nothing"
     return found.end()
-
-
-def _clamped(word: bytes) -> int:
-    """Read a number of any length. No planet or stock reaches the limit, so it stays illegal."""
-    digits = word.lstrip(b"+-").lstrip(b"0")[: _SAFE_DIGITS + 2]
-    size = min(int(digits or b"0"), ORDER_NUMBER_MAX)
-    return -size if word.startswith(b"-") else size

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from turnyard_rules.arrays import sum_by_seat
 from turnyard_rules.display import Highlight, Ink, Picture, Span, Tally
-from turnyard_rules.planetwars.ending import scores, sum_by_seat
+from turnyard_rules.planetwars.ending import scores
 from turnyard_rules.planetwars.geometry import Points
 from turnyard_rules.planetwars.maps import NEUTRAL
 from turnyard_rules.planetwars.state import DESTINATION, OWNER, REMAINING, SHIPS, SOURCE, TRIP, Fate, State
@@ -24,7 +25,7 @@ def describe(state: State) -> dict[str, Any]:
 
 
 def tallies(state: State) -> list[Tally]:
-    growth = sum_by_seat(state.arena.growth, state.owners, state.arena.seats)
+    growth = sum_by_seat(state.owners, state.arena.seats, state.arena.growth).tolist()
     return [
         Tally(Fate(fate).name.lower(), ships, ships, economy)
         for fate, ships, economy in zip(state.fates.tolist(), scores(state), growth, strict=True)

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from turnyard_rules.planetwars.state import OWNER, SHIPS, Numbers, State
+from turnyard_rules.arrays import sum_by_seat
+from turnyard_rules.planetwars.state import OWNER, SHIPS, State
 from turnyard_rules.turns import Outcome, ranks_by
 
 
@@ -19,8 +20,5 @@ def outcome(state: State) -> Outcome | None:
 def scores(state: State) -> tuple[int, ...]:
     """Count each seat's ships, on planets and in flight."""
     owners = np.concatenate((state.owners, state.fleets[:, OWNER]))
-    return sum_by_seat(np.concatenate((state.ships, state.fleets[:, SHIPS])), owners, state.arena.seats)
-
-
-def sum_by_seat(amounts: Numbers, owners: Numbers, seats: int) -> tuple[int, ...]:
-    return tuple(int(total) for total in np.bincount(owners, amounts, seats + 1)[1:])
+    ships = np.concatenate((state.ships, state.fleets[:, SHIPS]))
+    return tuple(sum_by_seat(owners, state.arena.seats, ships).tolist())

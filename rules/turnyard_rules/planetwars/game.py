@@ -11,16 +11,17 @@ from turnyard_rules.display import Highlight, Picture, Tally
 from turnyard_rules.game import Game
 from turnyard_rules.planetwars import display, ending, generator, maps
 from turnyard_rules.planetwars.board import Board
+from turnyard_rules.planetwars.chance import Chance
 from turnyard_rules.planetwars.classic import Classic
 from turnyard_rules.planetwars.encoding import Encoding
 from turnyard_rules.planetwars.forward import Forward
 from turnyard_rules.planetwars.maps import Map
 from turnyard_rules.planetwars.orders import Launch
 from turnyard_rules.planetwars.playbook import Rollouts
-from turnyard_rules.planetwars.replay import PlaybackFormat
+from turnyard_rules.planetwars.replay import Replays
 from turnyard_rules.planetwars.settings import Settings
 from turnyard_rules.planetwars.state import State, opening
-from turnyard_rules.planetwars.turn import Chance, play_turn, set_up
+from turnyard_rules.planetwars.turn import play_turn, set_up
 from turnyard_rules.planetwars.view import Briefing, View, briefing_of, view_of
 from turnyard_rules.turns import Luck, Outcome, Play, PlayedTurn, Step
 
@@ -43,7 +44,7 @@ class PlanetWars(Game[Settings, Map, State, Chance | None, Briefing, View, Board
     time_settings = MappingProxyType({"max_turn_time": "turn_ms"})
 
     classic = MappingProxyType({"classic": Classic(), "classic-duel": Classic(duel=True)})
-    replay_format = PlaybackFormat()
+    replay_format = Replays()
     forward_model = Forward()
     playbook = Rollouts()
     encoding = Encoding()

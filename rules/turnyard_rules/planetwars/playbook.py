@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from turnyard_rules.planetwars.ending import scores, sum_by_seat
+from turnyard_rules.arrays import Mask, sum_by_seat
+from turnyard_rules.planetwars.ending import scores
 from turnyard_rules.planetwars.maps import NEUTRAL
 from turnyard_rules.planetwars.state import DESTINATION, OWNER, SHIPS, State
 from turnyard_rules.rollouts import Playbook, Random
@@ -53,12 +54,12 @@ class Rollouts(Playbook[State]):
     def evaluate(self, state: State) -> Sequence[float]:
         arena = state.arena
         turns = min(GROWTH_TURNS, arena.max_turns - state.turn)
-        growth = sum_by_seat(arena.growth, state.owners, arena.seats)
+        growth = sum_by_seat(state.owners, arena.seats, arena.growth).tolist()
         return [ships + turns * rate for ships, rate in zip(scores(state), growth, strict=True)]
 
 
 def _offers(
-    state: State, mine: NDArray[np.bool_], sources: NDArray[np.intp], threats: NDArray[np.int64]
+    state: State, mine: Mask, sources: NDArray[np.intp], threats: NDArray[np.int64]
 ) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
     """Return, by source and target, the ships that take or hold a planet, and the turns until that pays."""
     arena, neutral = state.arena, state.owners == NEUTRAL
@@ -71,7 +72,7 @@ def _offers(
     return costs, np.where(futile, np.inf, paybacks)
 
 
-def _fronts(state: State, mine: NDArray[np.bool_], sources: NDArray[np.intp]) -> list[int]:
+def _fronts(state: State, mine: Mask, sources: NDArray[np.intp]) -> list[int]:
     """Return, for each source, a planet of its seat on the way to the enemy, or else the source itself."""
     trips = state.arena.trips
     to_enemy = trips[:, ~mine & (state.owners != NEUTRAL)].min(axis=1, initial=trips.max())

@@ -4,15 +4,15 @@ from collections.abc import Iterable
 
 from turnyard_protocol.tables import Table
 from turnyard_rules.classic import lines
+from turnyard_rules.planetwars.chance import Chance
 from turnyard_rules.planetwars.state import State
-from turnyard_rules.planetwars.turn import Chance
 from turnyard_rules.planetwars.view import view_of
 from turnyard_rules.turns import PlayedTurn
 
 _TO_PLAYBACK = bytes.maketrans(b" \n", b".,")
 
 
-def write_playback(turns: Iterable[PlayedTurn[State, Chance | None]]) -> bytes:
+def write_replay(turns: Iterable[PlayedTurn[State, Chance | None]]) -> bytes:
     played = iter(turns)
     set_up = next(played)
     frames = [_frame(turn.step.state) for turn in played]

@@ -10,9 +10,10 @@ from turnyard_protocol.limits import ORDER_NUMBER_MAX, ORDERS_MAX, SEATS_MIN
 from turnyard_protocol.messages import Fault
 from turnyard_protocol.tables import Table
 from turnyard_rules.errors import BadInput, blaming
+from turnyard_rules.planetwars.chance import Chance
 from turnyard_rules.planetwars.ending import outcome
 from turnyard_rules.planetwars.maps import FLEETS_MAX, NEUTRAL, Map, MapFleet, players_of
-from turnyard_rules.planetwars.playback import Frame, Playback
+from turnyard_rules.planetwars.replay_file import Frame, Playback
 from turnyard_rules.planetwars.settings import CONTEST_TURNS, Settings
 from turnyard_rules.planetwars.state import (
     DESTINATION,
@@ -25,7 +26,7 @@ from turnyard_rules.planetwars.state import (
     State,
     opening,
 )
-from turnyard_rules.planetwars.turn import Chance, forces_at_planets, play_turn
+from turnyard_rules.planetwars.turn import forces_at_planets, play_turn
 from turnyard_rules.replays import Recording, Scenario
 from turnyard_rules.turns import Orders, Outcome, Play, ranks_by
 

@@ -2,15 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from turnyard_protocol.limits import ORDERS_MAX
 from turnyard_protocol.messages import Fault, Rejection
-from turnyard_protocol.model import ClosedModel
-from turnyard_protocol.tables import Rows, Table
-from turnyard_rules.planetwars.maps import NEUTRAL, PLANETS_MAX
+from turnyard_rules.planetwars.chance import Chance
+from turnyard_rules.planetwars.maps import NEUTRAL
 from turnyard_rules.planetwars.orders import first_illegal
 from turnyard_rules.planetwars.state import (
     DESTINATION,
@@ -33,16 +31,6 @@ _FATE_AFTER: dict[Fault | None, int] = {
     "timeout": Fate.TIMEOUT,
     "crashed": Fate.CRASHED,
 }
-
-
-class Chance(ClosedModel):
-    """The sequence in which the contest's engine happened to list a turn's new fleets.
-
-    It decides nothing, but bots can see it. Only a replay supplies one.
-    """
-
-    launch_order: Annotated[Table, Rows("source", "destination", low=0, high=PLANETS_MAX, most=ORDERS_MAX)]
-    """The fleets launched in this turn that are still flying after it."""
 
 
 class Rulings(NamedTuple):

@@ -9,6 +9,7 @@ from pydantic import Field
 from turnyard_protocol.limits import SEATS_MAX, SEATS_MIN
 from turnyard_protocol.model import Model
 from turnyard_protocol.tables import Grid, Rows, Table
+from turnyard_rules.arrays import read_only
 from turnyard_rules.planetwars.maps import PLANETS_MAX
 from turnyard_rules.planetwars.state import FLEET_COLUMNS, State
 
@@ -61,7 +62,7 @@ def briefing_of(state: State, seat: int) -> Briefing:
         players=arena.seats,
         max_turns=arena.max_turns,
         planets=tuple(Site(x=x, y=y, growth=growth) for (x, y), growth in sites),
-        trips=_read_only(arena.trips),
+        trips=read_only(arena.trips),
     )
 
 
@@ -69,11 +70,4 @@ def briefing_of(state: State, seat: int) -> Briefing:
 def view_of(state: State) -> View:
     planets = np.empty((len(state.owners), 2), np.int32)
     planets[:, 0], planets[:, 1] = state.owners, state.ships
-    return View(turn=state.turn, planets=_read_only(planets), fleets=_read_only(state.fleets))
-
-
-def _read_only(table: Table) -> Table:
-    """A bot in our own process gets these very arrays."""
-    shown = table.view()
-    shown.setflags(write=False)
-    return shown
+    return View(turn=state.turn, planets=read_only(planets), fleets=read_only(state.fleets))
