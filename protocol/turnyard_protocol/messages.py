@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 import numpy as np
 from pydantic import AfterValidator, Field
 
-from turnyard_protocol.limits import DETAIL_CHARS_MAX, NAME_CHARS_MAX, NOTES_MAX
+from turnyard_protocol.limits import DETAIL_CHARS_MAX, NAME_CHARS_MAX, NOTES_MAX, SEATS_MAX, SEATS_MIN
 from turnyard_protocol.model import ClosedModel, Model
 from turnyard_protocol.tables import Table
 from turnyard_protocol.time_control import TimeControl
@@ -40,6 +40,7 @@ def name_key(name: str) -> str:
 Name = Annotated[str, Field(min_length=1, max_length=NAME_CHARS_MAX), AfterValidator(check_name)]
 Identifier = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")]
 Token = Annotated[str, Field(pattern=TOKEN_PATTERN)]
+Version = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._+-]{0,39}$")]
 Count = Annotated[int, Field(ge=0, le=2**31 - 1)]
 Detail = Annotated[str, Field(max_length=DETAIL_CHARS_MAX)]
 
@@ -53,6 +54,14 @@ class Resume(ClosedModel):
     match: Identifier
     turn: Count
     """The last turn whose message it received; 0 for the start."""
+
+
+class PrivateRoom(ClosedModel):
+    """An unrated match among the teams that give the same code."""
+
+    code: Identifier
+    seats: Annotated[int, Field(ge=SEATS_MIN, le=SEATS_MAX)] | None = None
+    """The first to come decides. The default is the server's smallest table."""
 
 
 class Hello(ClosedModel):
@@ -70,6 +79,9 @@ class Hello(ClosedModel):
     resume: Resume | None = None
     heartbeat: bool = False
     """Whether the bot answers pings, even while thinking. Only then is its network delay refunded."""
+    version: Version | None = None
+    """Names this build of the bot. The ladder rates each version apart."""
+    room: PrivateRoom | None = None
 
 
 class Note(ClosedModel):
