@@ -6,8 +6,12 @@ from contextlib import ExitStack, asynccontextmanager, closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import structlog
+
 from turnyard_client.dialling import Endpoint
 from turnyard_client.tasks import open_tasks
+from turnyard_server.ladder.books import Books
+from turnyard_server.ladder.director import Director
 from turnyard_server.net.certificates import Certificate, own_certificate
 from turnyard_server.net.host import Host
 from turnyard_server.net.listening import (
@@ -26,6 +30,7 @@ from turnyard_server.store.disk import Disk
 from turnyard_server.store.files import using
 from turnyard_server.store.lock import locked
 from turnyard_server.store.log_folder import LogFolder
+from turnyard_server.web.contest.routes import contest_routes
 from turnyard_server.web.serving import serve_site
 from turnyard_server.web.site import hosted_site
 from turnyard_server.web.spectating import Spectating
@@ -77,6 +82,8 @@ async def running_service(premises: Premises, policy: Policy) -> AsyncIterator[S
         held.enter_context(locked(premises.data))
         accounts = Accounts(premises.data)
         held.enter_context(closing(accounts.database))
+        books = Books(premises.data, accounts, structlog.get_logger().warning)
+        held.enter_context(closing(books.index))
         certificate = premises.certificate or (own_certificate(premises.data) if premises.tls else None)
         tls = certificate.context() if certificate else None
 
@@ -100,8 +107,10 @@ async def running_service(premises: Premises, policy: Policy) -> AsyncIterator[S
         service = Service(host, Endpoint(name, port_of(bot_ports)), site_url, certificate, local_only)
         async with open_tasks() as nursery:
             await nursery.start(host.run)
+            await nursery.start(Director(host, books).run)
             nursery.start_soon(accept_bots, bot_ports, tls, Reception(host, accounts).serve)
-            site = hosted_site(host, accounts, premises.spectating, service.join_line())
+            pages = contest_routes(books, host.map_comes_again)
+            site = hosted_site(host, accounts, premises.spectating, service.join_line(), books.index, pages)
             nursery.start_soon(serve_site, site, http_ports, certificate)
             yield service
             nursery.cancel_scope.cancel()

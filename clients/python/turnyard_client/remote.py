@@ -23,6 +23,7 @@ from turnyard_protocol.messages import (
     Hello,
     Ping,
     Pong,
+    PrivateRoom,
     Question,
     Receipt,
     Result,
@@ -55,6 +56,8 @@ class Server:
     notify: Callable[[str], None] = lambda _: None
     on_welcome: Callable[[], None] = lambda: None
     on_receipt: Callable[[Receipt], None] = lambda _: None
+    version: str | None = None
+    room: PrivateRoom | None = None
 
 
 async def play_remote(server: Server, game: AnyGame, player: Player) -> Result:
@@ -138,6 +141,8 @@ class _Relay(Listener):
             session=self._session,
             resume=self._seen,
             heartbeat=True,
+            version=self._server.version,
+            room=self._server.room,
         )
 
     async def _listen(self, stream: trio.abc.Stream, end: BotEnd) -> Result:

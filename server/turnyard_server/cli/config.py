@@ -1,11 +1,12 @@
 """The config file of `serve`. Its keys are the flags' names, and a flag wins over its key."""
 
 import json
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import ConfigDict, Field, StrictBool, StrictInt
+from pydantic import BeforeValidator, ConfigDict, Field, StrictBool, StrictInt
 
 from turnyard_protocol.limits import Limits
 from turnyard_protocol.messages import Token
@@ -19,6 +20,23 @@ DEFAULT_DATA = Path("turnyard-data")
 
 Port = Annotated[StrictInt, Field(ge=0, le=65_535)]
 Milliseconds = Annotated[StrictInt, Field(ge=0, le=DAY_MS)]
+Seconds = Annotated[StrictInt, Field(ge=0, le=DAY_MS // 1000)]
+
+
+def _words(value: object) -> object:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+def _seat_counts(value: object) -> object:
+    if not isinstance(value, str):
+        return [value] if isinstance(value, int) else value
+    counts: list[int] = []
+    for word in re.split(r"[,\s]+", value.strip()):
+        if not (found := re.fullmatch(r"([0-9]{1,2})(?:-([0-9]{1,2}))?", word)):
+            raise ValueError("Write a number such as 4, a list such as 2,4 or a range such as 2-10")
+        first, last = sorted((int(found[1]), int(found[2] or found[1])))
+        counts += range(first, last + 1)
+    return counts
 
 
 class Config(ClosedModel):
@@ -30,7 +48,11 @@ class Config(ClosedModel):
     http_port: Port | None = None
     public_host: str | None = None
     game: str | None = None
-    seats: StrictInt | None = None
+    seats: Annotated[tuple[StrictInt, ...], BeforeValidator(_seat_counts), Field(min_length=1)] | None = None
+    maps: Path | None = None
+    gather_s: Seconds | None = None
+    fill_after_s: Seconds | None = None
+    fill_with: Annotated[tuple[str, ...], BeforeValidator(_words)] = ()
     closed: StrictBool = False
     tls: StrictBool = False
     tls_cert: Path | None = None
@@ -38,7 +60,7 @@ class Config(ClosedModel):
     lag_cap_ms: Milliseconds = 100
     grace_ms: Milliseconds = 30_000
     open_board: StrictBool = False
-    board_delay_s: Annotated[StrictInt, Field(ge=0, le=DAY_MS // 1000)] | None = None
+    board_delay_s: Seconds | None = None
     spectator_token: Token | None = None
     limits: Limits = Limits()
 
@@ -66,14 +88,18 @@ def load_config(path: Path | None, flags: dict[str, Any], limit_flags: tuple[str
         return Config(**{**dict(base), **given})
 
 
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise BadInput(f"this is not valid TOML: {error}") from error
+
+
 def _read(path: Path) -> Config:
     with using(path):
-        try:
-            table = _with_plain_keys(tomllib.loads(read_text(path)), list(Config.model_fields))
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise BadInput(f"this is not valid TOML: {error}") from error
+        table = with_plain_keys(read_toml(path), list(Config.model_fields))
         if isinstance(table.get("limits"), dict):
-            table["limits"] = _with_plain_keys(table["limits"], list(Limits.model_fields))
+            table["limits"] = with_plain_keys(table["limits"], list(Limits.model_fields))
         if isinstance(table.get("set"), dict):
             table["set"] = [
                 f"{name}={json.dumps(value, default=str)}" for name, value in table["set"].items()
@@ -88,7 +114,7 @@ def _read(path: Path) -> Config:
     return config.model_copy(update=paths)
 
 
-def _with_plain_keys(table: dict[str, Any], known: list[str]) -> dict[str, Any]:
+def with_plain_keys(table: dict[str, Any], known: list[str]) -> dict[str, Any]:
     plain: dict[str, Any] = {}
     for key, value in table.items():
         name = key.lower().replace("-", "_")

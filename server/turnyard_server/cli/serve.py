@@ -1,5 +1,6 @@
 """`turnyard serve`."""
 
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
@@ -9,7 +10,10 @@ import structlog
 import trio
 from cyclopts import Parameter
 
-from turnyard_rules.errors import BadInput
+from turnyard_client.players.launch import parse_bot
+from turnyard_rules.errors import BadInput, blaming
+from turnyard_rules.game import GameMap
+from turnyard_rules.match.creation import MatchPlan
 from turnyard_rules.match.events import Entrant
 from turnyard_rules.registry import game_names, load_game
 from turnyard_server.cli.config import Config, load_config
@@ -17,10 +21,15 @@ from turnyard_server.cli.flags import Flag, Repeatable
 from turnyard_server.cli.logging_setup import configure_logging
 from turnyard_server.cli.match_options import NO_OPTIONS, MatchOptions
 from turnyard_server.cli.running import run
+from turnyard_server.ladder.map_folder import read_maps
 from turnyard_server.net.certificates import Certificate
-from turnyard_server.net.policy import Policy
+from turnyard_server.net.policy import Policy, Seating
 from turnyard_server.service import Premises, Service, running_service
+from turnyard_server.store.accounts import HOUSE_PREFIX
 from turnyard_server.web.spectating import Spectating
+
+USUAL_GATHER_S = 30
+USUAL_FILL = ("greedy", "random")
 
 
 @Parameter(name="*")
@@ -38,8 +47,16 @@ class ServerFlags:
     """The name under which others reach this machine, for the join line."""
     game: str | None = None
     """Host only this game."""
-    seats: int | None = None
-    """Start a match whenever this many teams wait (2, or what the map is for)."""
+    seats: str | None = None
+    """Start a match whenever this many teams wait (2, or what the maps are for). 2,4 or 2-10 mixes sizes."""
+    maps: Path | None = None
+    """Draw each map from this folder of map files."""
+    gather_s: int | None = None
+    """While others play, keep a bot waiting this long for fresh opponents (30; 0 with one --seats)."""
+    fill_after_s: int | None = None
+    """Give the empty seats to house bots once a team has waited this long (never)."""
+    fill_with: str | None = None
+    """The house bots for that, such as greedy,random (those two)."""
     closed: Flag = False
     """Admit only teams with a token from `turnyard teams`."""
     tls: Flag = False
@@ -113,36 +130,69 @@ def _premises(config: Config) -> Premises:
 
 def _policy(config: Config) -> Policy:
     options = MatchOptions(**{field.name: getattr(config, field.name) for field in fields(MatchOptions)})
-    if config.game is None and (options.map or options.rematch or options.set):
-        raise BadInput("--map, --rematch and --set belong to one game; name it with --game")
+    if config.game is None and (options.map or options.rematch or options.set or config.maps):
+        raise BadInput("--map, --maps, --rematch and --set belong to one game; name it with --game")
+    if config.maps and (options.map or options.rematch):
+        raise BadInput("--maps, --map and --rematch each bring maps; give one of them")
     names = game_names() if config.game is None else [config.game]
-    plans = {name: options.plan(load_game(name), config.seats) for name in names}
-    fixed_map = plans[names[0]].scenario.map
-    seats = config.seats or (fixed_map.seats if fixed_map else 2)
-    for plan in plans.values():  # Settings that allow no match should fail now, not when bots have come.
-        plan.create([Entrant(name="trial")] * seats, seed=0)
+    plans = {name: options.plan(load_game(name), seats) for name in names for seats in config.seats or [None]}
+    game, scenario = plans[names[0]].game, plans[names[0]].scenario
+    maps = tuple(found for _, found in read_maps(config.maps, game, scenario.settings)) if config.maps else ()
+    on_file = {game_map.seats for game_map in (scenario.map, *maps) if game_map is not None}
+    sizes = sorted(set(config.seats or on_file or [2]))
+    if maps and (lacking := set(sizes) - on_file):
+        raise BadInput(
+            f"--maps {config.maps}: no map is for {min(lacking)} seats; add one, or change --seats"
+        )
+    for plan in () if maps else plans.values():
+        for seats in sizes:  # Settings that allow no match should fail now, not when bots have come.
+            plan.create([Entrant(name="trial")] * seats, seed=0)
     return Policy(
         plans,
-        seats,
+        sizes[0],
         seed=config.seed,
         closed=config.closed,
         heartbeats=not config.no_clock,
         lag_cap_ms=config.lag_cap_ms,
         grace_ms=config.grace_ms,
         limits=config.limits,
+        seating=_seating(config, plans, sizes, maps),
+    )
+
+
+def _seating(
+    config: Config, plans: Mapping[str, MatchPlan], sizes: Sequence[int], maps: tuple[GameMap, ...]
+) -> Seating:
+    if config.fill_with and config.fill_after_s is None:
+        raise BadInput("--fill-with needs --fill-after-s")
+    kinds = tuple(dict.fromkeys(kind.removeprefix(HOUSE_PREFIX) for kind in config.fill_with or USUAL_FILL))
+    for plan in () if config.fill_after_s is None else plans.values():
+        for kind in kinds:
+            with blaming("--fill-with"):
+                parse_bot(HOUSE_PREFIX + kind, plan.game)
+    at_once = len(sizes) == 1 and bool(config.seats or config.map or config.rematch)
+    return Seating(
+        more_sizes=tuple(sizes[1:]),
+        gather_s=(0 if at_once else USUAL_GATHER_S) if config.gather_s is None else config.gather_s,
+        shuffle=config.seed is None and config.rematch is None,  # Those two are for repeating a match.
+        fill_after_s=config.fill_after_s,
+        fill_with=dict.fromkeys(plans, kinds),
+        maps=maps,
     )
 
 
 def _announcement(service: Service, premises: Premises) -> str:
     policy = service.host.policy
     lines = [
-        f"Hosting {', '.join(policy.plans)} for {policy.seats} seats. Bots join with",
+        f"Hosting {', '.join(policy.plans)} for {', '.join(map(str, policy.sizes))} seats. Bots join with",
         "",
         f"    {service.join_line()}",
         "",
         f"Site: {service.site_url}",
         f"Logs: {premises.data / 'logs'}",
     ]
+    if service.host.lobby.rulings.paused:
+        lines.append("The contest is paused. `turnyard contest resume` lets matches start.")
     if service.local_only:
         lines.append("Only this machine can reach the server. Add --host 0.0.0.0 to let others in.")
     elif service.certificate is None:

@@ -1,8 +1,6 @@
 """`turnyard teams ...`: the organiser's side of identity. It works while the server runs."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
 from pathlib import Path
 
 from cyclopts import App
@@ -11,9 +9,9 @@ from turnyard_protocol.messages import check_name, name_key
 from turnyard_rules.errors import BadInput, quoted
 from turnyard_server.cli import terminal
 from turnyard_server.cli.config import DEFAULT_DATA
+from turnyard_server.cli.data_folder import open_accounts
 from turnyard_server.cli.flags import Flag
 from turnyard_server.cli.text import say
-from turnyard_server.store.accounts import FILE_NAME, Accounts
 from turnyard_server.store.files import read_text, using
 from turnyard_server.store.spreadsheets import csv_text, read_names
 
@@ -54,7 +52,7 @@ def issue(
     teams = list({name_key(name): name for name in teams}.values())
     with using(data):
         data.mkdir(parents=True, exist_ok=True)
-    with _accounts(data, create=True) as accounts:
+    with open_accounts(data, create=True) as accounts:
         tokens = accounts.issue(teams, replace=replace)
     issued = [(name, token) for name, token in zip(teams, tokens, strict=True) if token]
     sys.stdout.buffer.write(csv_text([("team", "token"), *issued]).encode())
@@ -76,7 +74,7 @@ def revoke(
             teams += read_names(read_text(csv), column)
     if not teams:
         raise BadInput("name some teams, or give --csv FILE")
-    with _accounts(data) as accounts:
+    with open_accounts(data) as accounts:
         accounts.revoke(teams)
     print(f"Revoked {len(teams)} {'token' if len(teams) == 1 else 'tokens'}.")
 
@@ -87,21 +85,12 @@ def list_teams(*, data: Path = DEFAULT_DATA) -> None:
 
     Example: `turnyard teams list`
     """
-    with _accounts(data) as accounts:
+    with open_accounts(data) as accounts:
         rows = [
             (t.name, "revoked" if t.revoked else "issued" if t.issued else "claimed")
             for t in accounts.teams()
         ]
     terminal.console().print(terminal.table(["team", "token"], rows))
-
-
-@contextmanager
-def _accounts(data: Path, *, create: bool = False) -> Iterator[Accounts]:
-    if not create and not (data / FILE_NAME).exists():
-        raise BadInput(f"{data}: this is not a server's data folder; give the --data of `serve`")
-    accounts = Accounts(data)
-    with closing(accounts.database):
-        yield accounts
 
 
 def _checked(name: str) -> str:

@@ -1,26 +1,33 @@
 """Owns the matches: seats waiting bots, plays each match apart from the others, and resumes them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from functools import partial
-from itertools import count
+from itertools import count, islice
 
 import structlog
 import trio
 
 from turnyard_client.tasks import open_tasks
 from turnyard_protocol.errors import Code, PeerError
+from turnyard_protocol.messages import PrivateRoom
 from turnyard_rules.dice import Dice
+from turnyard_rules.errors import BadInput
 from turnyard_rules.match.events import Entrant
 from turnyard_rules.match.fold import Match
-from turnyard_server.net.lobby import Lobby
+from turnyard_server.ladder.records import UNRATED
+from turnyard_server.ladder.stand_ins import EmptySeat, HouseSeat, house_bots_running
+from turnyard_server.ladder.venues import make_match
+from turnyard_server.net.lobby import Lobby, Table
 from turnyard_server.net.metrics import Metrics
 from turnyard_server.net.policy import Policy
 from turnyard_server.net.remote_seat import RemoteSeat
 from turnyard_server.net.room import Room
 from turnyard_server.referee.clock import FairClock
-from turnyard_server.referee.naming import new_match
+from turnyard_server.store.accounts import is_house
 from turnyard_server.store.journal import Journal
 from turnyard_server.store.log_folder import LogFolder
+
+SEATING_S = 0.5  # How often the lobby looks for waits that have run out.
 
 logger = structlog.get_logger()
 
@@ -30,11 +37,11 @@ class Host:
 
     def __init__(self, policy: Policy, logs: LogFolder, clock: FairClock) -> None:
         self.policy, self.logs, self.clock = policy, logs, clock
-        self.lobby, self.metrics = Lobby(policy.seats), Metrics()
+        self.lobby, self.metrics = Lobby(policy, clock), Metrics()
         self.rooms: dict[str, Room] = {}
         self.observers: list[Callable[[Match], object]] = []
         """Each is shown every turn once it is saved. They must be quick."""
-        self._sessions: dict[Entrant, RemoteSeat] = {}
+        self._sessions: dict[tuple[str, str | None], RemoteSeat] = {}
         self._rooms_by_seat: dict[RemoteSeat, Room] = {}
         self._tables = 0  # Matches being made or played.
         self._serial = count()
@@ -48,11 +55,15 @@ class Host:
         async with open_tasks() as self._nursery:
             self._nursery.start_soon(self.clock.run)
             for match, journal in await self.logs.disk.offload("bulk", lambda: list(self.logs.recover())):
-                seats = [self._new_seat(entrant, match.game.name) for entrant in match.created.entrants]
-                room = self._open_room(match, seats, journal)
+                table = self._resumed_table(match)
+                self.lobby.sit(table)
+                room = self._open_room(match, table.seats, journal)
                 room.logger.info("match resumed", turn=max(0, match.turn))
-                self._start_table(seats, room)
+                self._start_table(table, room)
             task_status.started()
+            while True:
+                await trio.sleep(SEATING_S)
+                self._fill_tables()
 
     def paused(self) -> list[Room]:
         return [room for room in self.rooms.values() if room.journal.paused]
@@ -60,16 +71,19 @@ class Host:
     def map_comes_again(self, game: str, match_id: str) -> bool:
         """Say whether a match that is running or still to come is played on this match's map."""
         plan = self.policy.plans.get(game)
-        return plan is not None and plan.scenario.map is not None
+        from_files = plan is not None and (plan.scenario.map is not None or bool(self.policy.seating.maps))
+        return from_files or self.lobby.agenda.needs_map_of(match_id)
 
     def seat_of(self, entrant: Entrant) -> RemoteSeat | None:
-        return self._sessions.get(entrant)
+        return self._sessions.get((entrant.name, entrant.session))
 
     def room_of(self, seat: RemoteSeat) -> Room | None:
         return self._rooms_by_seat.get(seat)
 
-    def enqueue(self, entrant: Entrant, game: str) -> RemoteSeat:
-        self.lobby.join(seat := self._new_seat(entrant, game))
+    def enqueue(self, entrant: Entrant, game: str, private: PrivateRoom | None = None) -> RemoteSeat:
+        """Raises `PeerError` if the bot may not wait."""
+        self.lobby.join(seat := self._new_seat(entrant, game), private)
+        self._remember(seat)
         self._fill_tables()
         return seat
 
@@ -78,58 +92,84 @@ class Host:
         if self.lobby.leave(seat):
             self._forget(seat)
 
+    def send_away(self, teams: Container[str], refusal: PeerError) -> None:
+        """Take these teams out of the queue. The matches that they are playing go on."""
+        for seat in (seat for seat in self.lobby.waiting if seat.team in teams):
+            self.withdraw(seat)
+            if seat.link is not None:
+                seat.link.close(refusal)
+
     def _new_seat(self, entrant: Entrant, game: str) -> RemoteSeat:
-        seat = RemoteSeat(entrant, game, self.clock, self.policy.lag_cap_ms / 1000)
-        if entrant.session is not None:
-            self._sessions[entrant] = seat
-        return seat
+        return RemoteSeat(entrant, game, self.clock, self.policy.lag_cap_ms / 1000)
+
+    def _resumed_table(self, match: Match) -> Table:
+        game, stake = match.game.name, match.created.stake or UNRATED
+        seats: list[RemoteSeat] = []
+        for number, entrant in enumerate(match.created.entrants):
+            if number in (stake.absent or ()):
+                seats.append(EmptySeat(entrant.name, game, self.clock))
+            elif is_house(entrant.name):
+                seats.append(HouseSeat(entrant.name, game, self.clock))
+            else:
+                seats.append(self._new_seat(entrant, game))
+                self._remember(seats[-1])
+        return Table(seats, stake)
+
+    def _remember(self, seat: RemoteSeat) -> None:
+        if seat.entrant.session is not None:
+            self._sessions[seat.entrant.name, seat.entrant.session] = seat
 
     def _forget(self, seat: RemoteSeat) -> None:
         self._rooms_by_seat.pop(seat, None)
-        if self._sessions.get(seat.entrant) is seat:
-            del self._sessions[seat.entrant]
+        if self.seat_of(seat.entrant) is seat:
+            del self._sessions[seat.entrant.name, seat.entrant.session]
 
     def _fill_tables(self) -> None:
-        while self._tables < self.policy.limits.matches and (seats := self.lobby.next_table()):
-            self._start_table(seats, None)
+        for table in islice(self.lobby.tables(), max(0, self.policy.limits.matches - self._tables)):
+            self._start_table(table, None)
 
-    def _start_table(self, seats: Sequence[RemoteSeat], room: Room | None) -> None:
+    def _start_table(self, table: Table, room: Room | None) -> None:
         self._tables += 1
-        self._nursery.start_soon(self._run_table, seats, room)
+        self._nursery.start_soon(self._run_table, table, room)
 
-    async def _run_table(self, seats: Sequence[RemoteSeat], room: Room | None) -> None:
+    async def _run_table(self, table: Table, room: Room | None) -> None:
         try:
-            if room is None:
-                room = await self._create_room(seats)
-            else:
-                await room.await_seats(self.policy.grace_ms / 1000)
-            await room.play(self._observe)
-        except Exception:
+            resumed, room = room is not None, room or await self._create_room(table)
+            async with house_bots_running(table.seats, room.match, self.logs):
+                if resumed:
+                    await room.await_seats(self.policy.grace_ms / 1000)
+                await room.play(self._observe)
+        except Exception as error:
             # A fault in one game's rules must not end the other matches. The log stays for the next start.
             (room.logger if room else logger).exception("match stopped by a fault in the server")
-            for link in filter(None, (seat.link for seat in seats)):
-                link.close(PeerError(Code.UNKNOWN_MATCH, "A fault in the server stopped the match"))
+            unfit = room is None and isinstance(error, BadInput)
+            why = (
+                "The server cannot make a map for it" if unfit else "A fault in the server stopped the match"
+            )
+            for link in filter(None, (seat.link for seat in table.seats)):
+                link.close(PeerError(Code.UNKNOWN_MATCH, why))
         if room is not None:
             del self.rooms[room.id]
-        for seat in seats:
+        for seat in table.seats:
             self._forget(seat)
+        self.lobby.rise(table, finished=room is not None and room.match.outcome is not None)
         self._tables -= 1
         self._fill_tables()
 
-    async def _create_room(self, seats: Sequence[RemoteSeat]) -> Room:
-        plan, seed = self.policy.plans[seats[0].game], self.policy.seed
+    async def _create_room(self, table: Table) -> Room:
+        seed = self.policy.seed
         if seed is not None and (serial := next(self._serial)):  # The first is the match that `play` makes.
             seed = Dice(seed).fork("series", serial).below(2**128)
-        entrants = [seat.entrant for seat in seats]
-        match = await self.logs.disk.offload("bulk", partial(new_match, plan, entrants, seed))
+        match = await self.logs.disk.offload("bulk", partial(make_match, self.policy, table, self.logs, seed))
         journal = self.logs.journal(match.created.match)
-        room = self._open_room(match, seats, journal)
+        room = self._open_room(match, table.seats, journal)
         await journal.create(match)
-        room.logger.info("match started", game=plan.game.name, names=list(match.names))
+        room.logger.info("match started", game=match.game.name, names=list(match.names))
         return room
 
     def _open_room(self, match: Match, seats: Sequence[RemoteSeat], journal: Journal) -> Room:
         room = self.rooms[match.created.match] = Room(match, seats, journal, self.clock, self.metrics)
+        self.lobby.agenda.note_match(room.id, match.created.stake or UNRATED)
         self._rooms_by_seat.update(dict.fromkeys(seats, room))
         return room
 

@@ -83,7 +83,8 @@ class Reception:
         async with open_tasks() as nursery:
             if beats:
                 nursery.start_soon(link.beat)
-            await self._hold_seat(link, hello, Entrant(name=name, session=hello.session))
+            entrant = Entrant(name=name, session=hello.session, version=hello.version)
+            await self._hold_seat(link, hello, entrant)
 
     async def _admit(self, hello: Hello) -> tuple[str, str | None]:
         closed, names_max = self._host.policy.closed, self._limits.names
@@ -102,7 +103,7 @@ class Reception:
             link.close()
             return
         if seat is None:
-            seat = self._host.enqueue(entrant, hello.game)
+            seat = self._host.enqueue(entrant, hello.game, hello.room)
             logger.info("bot waiting", name=entrant.name, game=hello.game)
         else:
             await self._catch_up(link, seat, hello)

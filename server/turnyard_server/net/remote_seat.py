@@ -4,7 +4,7 @@ import trio
 
 from turnyard_client.players.player import Player
 from turnyard_protocol.errors import Code, PeerError
-from turnyard_protocol.messages import Answer, MatchMessage, Result, Start, Turn
+from turnyard_protocol.messages import Answer, MatchMessage, Result, Start, Turn, name_key
 from turnyard_rules.match.events import Entrant
 from turnyard_rules.turns import Orders
 from turnyard_server.net.link import Link
@@ -16,6 +16,7 @@ LAST_WORDS_S = 0.2  # For a bridge to report what its bot had written at the dea
 class RemoteSeat(Player):
     def __init__(self, entrant: Entrant, game: str, clock: FairClock, lag_cap_s: float) -> None:
         self.entrant, self.game = entrant, game
+        self.team = name_key(entrant.name)
         self.link: Link | None = None
         self.arrived = trio.Event()
         self.seated = False

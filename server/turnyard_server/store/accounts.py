@@ -22,7 +22,10 @@ MIGRATIONS = (
         issued INTEGER NOT NULL
     )
     """,
+    "CREATE TABLE decisions (number INTEGER PRIMARY KEY, decision BLOB NOT NULL)",
 )
+HOUSE_PREFIX = "house:"
+_RESERVED = f"Names that begin with {HOUSE_PREFIX} are the server's own; choose another"
 
 
 class Team(NamedTuple):
@@ -30,6 +33,10 @@ class Team(NamedTuple):
     issued: bool
     """Whether the organiser gave it its token. Otherwise it claimed its name."""
     revoked: bool
+
+
+def is_house(name: str) -> bool:
+    return name_key(name).startswith(HOUSE_PREFIX)
 
 
 class Accounts:
@@ -40,6 +47,8 @@ class Accounts:
 
     def admit(self, name: str, token: str | None, *, closed: bool, names_max: int) -> tuple[str, str | None]:
         """Return the name as its team spells it, and a token if one had to be made. Raises `PeerError`."""
+        if is_house(name):
+            raise PeerError(Code.UNAUTHORISED, _RESERVED)
         with self.database.transaction() as connection:
             query = "SELECT name, token_hash, issued FROM teams WHERE key = ?"
             team = connection.execute(query, (name_key(name),)).fetchone()
@@ -72,6 +81,8 @@ class Accounts:
         tokens: list[str | None] = []
         with self.database.transaction() as connection:
             for name in names:
+                if is_house(name):
+                    raise BadInput(f"{name}: {_RESERVED}")
                 query = "SELECT 1 FROM teams WHERE key = ? AND issued AND token_hash IS NOT NULL"
                 if not replace and connection.execute(query, (name_key(name),)).fetchone():
                     tokens.append(None)
@@ -93,6 +104,11 @@ class Accounts:
                     raise BadInput(
                         f"there is no team {name!r}, so nothing was revoked; see `turnyard teams list`"
                     )
+
+    def revoked(self) -> set[str]:
+        """Return the `name_key` of each team without a token."""
+        with self.database.transaction() as connection:
+            return {key for (key,) in connection.execute("SELECT key FROM teams WHERE token_hash IS NULL")}
 
     def teams(self) -> list[Team]:
         with self.database.transaction() as connection:

@@ -1,0 +1,1 @@
+"""Rated contests: the ladder, tournaments and the organiser's decisions."""

@@ -1,0 +1,140 @@
+"""The fixtures that a running server still owes, and which of them can start."""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Set
+from typing import TypeAlias
+
+import trio
+
+from turnyard_rules.match.events import Stake
+from turnyard_server.ladder.attendance import RETURN_S, Attendance
+from turnyard_server.ladder.tournaments import Fixture
+from turnyard_server.store.accounts import is_house
+
+Key: TypeAlias = tuple[str | None, int | None, str | None]
+
+
+class Series:
+    """The open fixtures of a tournament, or a single repeat, by the teams that they need."""
+
+    def __init__(self, fixtures: Collection[Fixture]) -> None:
+        first = next(iter(fixtures))
+        self.name, self.game = _series_name(first.stake), first.game
+        self.no_show_s = first.tournament.opening.no_show_s if first.tournament else None
+        self._fixtures: defaultdict[frozenset[str], deque[Fixture]] = defaultdict(deque)
+        self._tables: defaultdict[str, set[frozenset[str]]] = defaultdict(set)
+        for fixture in fixtures:
+            table = frozenset(team for team in fixture.teams if not is_house(team))
+            self._fixtures[table].append(fixture)
+            for team in table:
+                self._tables[team].add(table)
+
+    @property
+    def teams(self) -> Set[str]:
+        return self._tables.keys()
+
+    def take(self, team: str, offered: Set[str]) -> Fixture | None:
+        """Take out the team's earliest fixture among the offered teams."""
+        possible = [table for table in self._tables.get(team, ()) if table <= offered]
+        if not possible:
+            return None
+        table = min(possible, key=lambda table: self._fixtures[table][0].number or 0)
+        fixture = self._fixtures[table].popleft()
+        for member in () if self._fixtures[table] else table:
+            self._tables[member].remove(table)
+            if not self._tables[member]:
+                del self._tables[member]
+        return fixture
+
+
+class Agenda:
+    def __init__(self) -> None:
+        self.loading = False
+        """Whether it is not yet known what is owed."""
+        self._series: dict[str, Series] = {}
+        self._series_of_match: dict[str, str] = {}
+        self._begun: set[Key] = set()
+        self._unfinished: Counter[str] = Counter()
+        self._attended: Counter[str] = Counter()  # Running matches without an empty seat.
+        self._quiet_since: dict[str, float] = {}
+
+    def begun(self) -> frozenset[Key]:
+        """Return the fixtures that this server has started, whether or not the index has heard of them."""
+        return frozenset(self._begun)
+
+    def load(self, series: Iterable[Series], series_of_match: Mapping[str, str]) -> None:
+        self._series, self.loading = {one.name: one for one in series}, False
+        self._series_of_match.update(series_of_match)
+
+    def due(
+        self, game: str, ready: Mapping[str, object], attendance: Attendance, banned: Container[str]
+    ) -> Iterator[Fixture]:
+        """Yield fixtures whose teams are all in `ready` or forfeit. The caller seats each before the next."""
+        for series in [series for series in self._series.values() if series.game == game and series.teams]:
+            yield from self._among(series, ready, set())
+            if series.no_show_s is None:
+                continue
+            if self._attended[series.name]:
+                self._quiet_since.pop(series.name, None)
+            quiet_s = trio.current_time() - self._quiet_since.setdefault(series.name, trio.current_time())
+            absent = {
+                team
+                for team in series.teams
+                if team in banned or min(quiet_s, attendance.away_s(team)) >= series.no_show_s
+            }
+            if absent:
+                yield from self._among(series, ready, absent)
+
+    def reserved(self, game: str, attendance: Attendance) -> set[str]:
+        """Return the teams to keep off the ladder. A repeat holds its teams only while all are there."""
+        return {
+            team
+            for series in self._series.values()
+            if series.game == game
+            and (series.no_show_s or all(attendance.away_s(team) < RETURN_S for team in series.teams))
+            for team in series.teams
+        }
+
+    def stop_clocks(self) -> None:
+        self._quiet_since.clear()
+
+    def begin(self, stake: Stake) -> None:
+        if name := _series_name(stake):
+            self._begun.add((stake.tournament, stake.fixture, stake.repeats))
+            self._unfinished[name] += 1
+            self._attended[name] += not stake.absent
+
+    def end(self, stake: Stake, *, finished: bool) -> None:
+        if name := _series_name(stake):
+            self._unfinished[name] -= finished
+            self._attended[name] -= not stake.absent
+
+    def note_match(self, match: str, stake: Stake) -> None:
+        if name := _series_name(stake):
+            self._series_of_match[match] = name
+
+    def needs_map_of(self, match: str) -> bool:
+        names = {self._series_of_match.get(match, ""), _repeat_name(match)}
+        owed = any(name in self._series and self._series[name].teams for name in names)
+        return self.loading or owed or any(self._unfinished[name] for name in names)
+
+    def _among(self, series: Series, ready: Mapping[str, object], absent: set[str]) -> Iterator[Fixture]:
+        offered = absent | (series.teams & ready.keys())
+        for team in [*(team for team in ready if team in offered), *sorted(absent)]:
+            while team in offered and (fixture := series.take(team, offered)):
+                if key_of(fixture) not in self._begun:
+                    yield fixture
+                    offered -= {seated for seated in fixture.teams if seated not in ready} - absent
+
+
+def key_of(fixture: Fixture) -> Key:
+    return fixture.tournament.name if fixture.tournament else None, fixture.number, fixture.repeats
+
+
+def _series_name(stake: Stake) -> str:
+    """Return an empty name for a match that is not a fixture."""
+    return stake.tournament or (_repeat_name(stake.repeats) if stake.repeats else "")
+
+
+def _repeat_name(match: str) -> str:
+    return f"repeat of {match}"

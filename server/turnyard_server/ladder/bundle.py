@@ -1,0 +1,144 @@
+"""A contest in one zip file, from which anyone can compute the standings again."""
+
+import io
+import zipfile
+import zlib
+from collections.abc import Callable, Generator, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from turnyard_protocol.model import Model, to_json
+from turnyard_rules.errors import BadInput, blaming, quoted
+from turnyard_rules.match.chapters import LOG_BYTES_MAX
+from turnyard_rules.match.log import MatchLog
+from turnyard_rules.registry import load_game
+from turnyard_server.ladder.books import Books
+from turnyard_server.ladder.contest import Contest
+from turnyard_server.ladder.decisions import Decision
+from turnyard_server.ladder.records import Record, record_of
+from turnyard_server.ladder.rulings import rulings_of
+from turnyard_server.store.index import Index
+from turnyard_server.store.journal import SEALED
+
+FORMAT_VERSION = 1
+ABOUT, DECISIONS, RESULTS = "bundle.json", "decisions.jsonl", "results.jsonl"
+LINE_BYTES_MAX = 8 * 2**20  # A tournament's whole schedule is one line.
+LIST_BYTES_MAX = 2**30
+RESULTS_AT_ONCE = 500
+
+Item = TypeVar("Item", bound=Model)
+
+
+class _About(Model):
+    turnyard_bundle: int
+
+
+class Unpacked(NamedTuple):
+    contest: Contest
+    from_logs: int
+    on_trust: int
+    """Matches whose result came without its log."""
+
+
+class _Pipe(io.RawIOBase):
+    """Collects what `zipfile` writes, to be passed on piece by piece."""
+
+    def __init__(self) -> None:
+        self._held = bytearray()
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        self._held += data
+        return len(data)
+
+    def drain(self) -> bytes:
+        held, self._held = self._held, bytearray()
+        return bytes(held)
+
+
+def pack(
+    books: Books, map_is_secret: Callable[[Record], bool], *, logs: bool = True
+) -> Generator[bytes, None, None]:
+    """Yield the bundle in pieces. It lacks private rooms, and any log that would lift a map's fog."""
+    pipe, shown = _Pipe(), []
+    matches, decisions = sorted(books.index.ids()), books.minutes.rulings().decisions
+    with zipfile.ZipFile(pipe, "w", zipfile.ZIP_DEFLATED) as bundle:
+        bundle.writestr(ABOUT, to_json(_About(turnyard_bundle=FORMAT_VERSION), newline=True))
+        bundle.writestr(DECISIONS, b"".join(to_json(d.published(), newline=True) for d in decisions))
+        with bundle.open(RESULTS, "w") as results:
+            for number, record in enumerate(filter(None, map(books.index.record, matches)), start=1):
+                if record.stake.counts_for != "nothing":
+                    results.write(to_json(record, newline=True))
+                    if logs and not (load_game(record.game).fog_of_war and map_is_secret(record)):
+                        shown.append(record.match)
+                if number % RESULTS_AT_ONCE == 0:
+                    yield pipe.drain()
+        for match in shown:
+            if (log := books.logs.read(match)) is not None:
+                bundle.writestr(_log_name(match), log, zipfile.ZIP_STORED)
+                yield pipe.drain()
+    yield pipe.drain()
+
+
+def unpack(path: Path, *, verify: bool = False) -> Unpacked:
+    """Index a bundle in memory. Each result must be what its log says; `verify` also plays the log."""
+    try:
+        with zipfile.ZipFile(path) as bundle:
+            return _unpack(bundle, verify)
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        NotImplementedError,
+        RuntimeError,
+        UnicodeError,
+    ) as error:
+        raise BadInput("this is not a whole bundle; download it again, or name a data folder") from error
+
+
+def _unpack(bundle: zipfile.ZipFile, verify: bool) -> Unpacked:
+    names = set(bundle.namelist())
+    # Unzipped and zipped again, everything has moved into a folder.
+    root = min((name.removesuffix(ABOUT) for name in names if name.endswith(ABOUT)), key=len, default="")
+    if not names >= {root + ABOUT, root + DECISIONS, root + RESULTS}:
+        raise BadInput(f"a bundle holds {ABOUT}, {DECISIONS} and {RESULTS}, and this does not")
+    if [about.turnyard_bundle for about in _lines(bundle, root + ABOUT, _About)] != [FORMAT_VERSION]:
+        raise BadInput("another version of Turnyard made this bundle; upgrade to read it")
+    decisions, records = list(_lines(bundle, root + DECISIONS, Decision)), []
+    with blaming(DECISIONS):
+        rulings = rulings_of(decisions)
+    from_logs = 0
+    for record in _lines(bundle, root + RESULTS, Record):
+        records.append(record)
+        if (name := root + _log_name(record.match)) in names:
+            with blaming(quoted(name, 100)), bundle.open(name) as file:
+                _hold_to_log(record, file.read(LOG_BYTES_MAX), verify)
+            from_logs += 1
+    index = Index()
+    index.update(rulings.void, records)
+    return Unpacked(Contest(index, lambda: rulings), from_logs, len(records) - from_logs)
+
+
+def _hold_to_log(record: Record, data: bytes, verify: bool) -> None:
+    log = MatchLog(data)
+    if verify:
+        log.verify()
+    if record_of(log) != record:
+        raise BadInput(f"this log and its line in {RESULTS} disagree, so one was changed")
+
+
+def _lines(bundle: zipfile.ZipFile, name: str, model: type[Item]) -> Iterator[Item]:
+    if bundle.getinfo(name).file_size > LIST_BYTES_MAX:
+        raise BadInput(f"{name} is larger than any contest's")
+    with bundle.open(name) as file:
+        for number, line in enumerate(iter(lambda: file.readline(LINE_BYTES_MAX), b""), start=1):
+            if text := line.removeprefix(b"\xef\xbb\xbf").strip():
+                with blaming(f"{name}, line {number}"):
+                    item = model.model_validate_json(text)
+                yield item
+
+
+def _log_name(match: str) -> str:
+    return f"logs/{match}{SEALED}"

@@ -1,0 +1,89 @@
+"""What an organiser can decide. With the logs, these are all that the standings depend on."""
+
+from typing import Annotated, Literal, TypeAlias
+
+from pydantic import Field
+
+from turnyard_protocol.limits import SEATS_MAX, SEATS_MIN
+from turnyard_protocol.messages import Count, Detail, Identifier, Name
+from turnyard_protocol.model import ClosedModel
+from turnyard_rules.match.events import UnixMs
+
+ROUNDS_MAX = 1000
+
+
+class Pause(ClosedModel):
+    type: Literal["pause", "resume"]
+
+
+class Verdict(ClosedModel):
+    """A void match does not count. One to be replayed is void, and its teams meet again."""
+
+    type: Literal["void", "restore", "replay"]
+    match: Identifier
+
+
+class Ban(ClosedModel):
+    type: Literal["ban", "unban"]
+    team: Name
+
+
+class Maps(ClosedModel):
+    """Where a tournament's maps come from. This is never published."""
+
+    seed: str
+    files: tuple[str, ...] = ()
+    """The texts of map files, a round each. Without any, maps are generated."""
+
+
+class Opening(ClosedModel):
+    type: Literal["open"] = "open"
+    tournament: Identifier
+    game: Identifier
+    seats: Annotated[int, Field(ge=SEATS_MIN, le=SEATS_MAX)]
+    rounds: Annotated[int, Field(ge=1, le=ROUNDS_MAX)]
+    no_show_s: Annotated[int, Field(ge=1, le=7 * 24 * 3600)]
+    invited: tuple[Name, ...] | None = None
+    """None lets any team check in."""
+    maps: Maps | None = None
+
+
+class CheckIn(ClosedModel):
+    """The server records this one, on seeing the team connected."""
+
+    type: Literal["check_in"] = "check_in"
+    tournament: Identifier
+    team: Name
+
+
+class Start(ClosedModel):
+    type: Literal["start"] = "start"
+    tournament: Identifier
+    teams: tuple[Name, ...]
+    schedule: tuple[tuple[tuple[Count, ...], ...], ...]
+    """For each round, its tables, as places in `teams`."""
+
+
+class Cancellation(ClosedModel):
+    type: Literal["cancel"] = "cancel"
+    tournament: Identifier
+
+
+Action: TypeAlias = Pause | Verdict | Ban | Opening | CheckIn | Start | Cancellation
+
+
+class Decision(ClosedModel):
+    at_ms: UnixMs
+    action: Annotated[Action, Field(discriminator="type")]
+    reason: Detail | None = None
+
+    def published(self) -> "Decision":
+        if isinstance(self.action, Opening):
+            return self.model_copy(update={"action": self.action.model_copy(update={"maps": None})})
+        return self
+
+    @property
+    def subject(self) -> str:
+        """What it is about, in a few words."""
+        fields = dict(self.action)
+        return ": ".join(fields[name] for name in ("tournament", "match", "team") if name in fields)

@@ -1,0 +1,132 @@
+"""Keeps a running server in step with its books. Whatever fails here, the matches go on."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from functools import partial
+
+import structlog
+import trio
+
+from turnyard_client.tasks import open_tasks
+from turnyard_protocol.errors import Code, PeerError
+from turnyard_protocol.messages import name_key
+from turnyard_rules.errors import BadInput
+from turnyard_rules.match.fold import Match
+from turnyard_server.ladder.agenda import Key, Series, key_of
+from turnyard_server.ladder.books import LOGS_AT_ONCE, Books
+from turnyard_server.ladder.decisions import CheckIn
+from turnyard_server.ladder.history import Step
+from turnyard_server.ladder.rulings import Rulings
+from turnyard_server.net.host import Host
+from turnyard_server.net.lobby import BANNED
+
+POLL_S, RETRY_S_MAX = 0.25, 8.0
+_REVOKED = PeerError(Code.UNAUTHORISED, "The organiser has revoked this team's token")
+
+logger = structlog.get_logger()
+
+
+class Director:
+    def __init__(self, host: Host, books: Books) -> None:
+        self._host, self._lobby, self._books = host, host.lobby, books
+        self._finished: list[str] = []
+        self._indexed: Rulings | None = None  # None until the index has caught up with the logs.
+        self._planned: Rulings | None = None
+        self._caught_up = False
+        # The books have a disk of their own, so no turn and no map queues behind the index.
+        self._disk = books.logs.disk
+
+    async def run(self, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> None:
+        """Report ready once pauses and bans are in force. Fixtures wait for the index to catch up."""
+        self._lobby.agenda.loading = True
+        self._host.observers.append(self._observe)
+        await self._heed_decisions()
+        task_status.started()
+        async with open_tasks() as nursery:
+            nursery.start_soon(_persevere, self._heed_decisions, "the decisions cannot be read or recorded")
+            nursery.start_soon(_persevere, self._keep_index, "the index fails, so the standings are behind")
+            nursery.start_soon(_persevere, self._plan, "the fixtures cannot be planned")
+
+    def _observe(self, match: Match) -> None:
+        if match.outcome is not None:
+            self._finished.append(match.created.match)
+
+    async def _heed_decisions(self) -> None:
+        rulings = await self._disk.offload("accounts", self._books.minutes.rulings)
+        for decision in rulings.decisions[len(self._lobby.rulings.decisions) :] if self._planned else ():
+            logger.info("decision", decision=decision.action.type, subject=decision.subject)
+        self._lobby.rulings = rulings
+        self._host.send_away(rulings.banned, BANNED)
+        if self._lobby.waiting:
+            self._host.send_away(await self._disk.offload("accounts", self._books.accounts.revoked), _REVOKED)
+        if check_ins := self._check_ins(rulings):
+            with suppress(BadInput):  # The organiser has just closed the check-in.
+                await self._disk.offload("accounts", partial(self._books.minutes.record, check_ins))
+
+    def _check_ins(self, rulings: Rulings) -> list[CheckIn]:
+        check_ins = []
+        for tournament in (
+            tournament for tournament in rulings.tournaments.values() if tournament.checking_in
+        ):
+            invited, attendance = tournament.opening.invited, self._lobby.attendance[tournament.opening.game]
+            teams = attendance.around() - rulings.banned - set(map(name_key, tournament.checked_in))
+            if invited is not None:
+                teams &= set(map(name_key, invited))
+            check_ins += [
+                CheckIn(tournament=tournament.name, team=attendance.names[t]) for t in sorted(teams)
+            ]
+        return check_ins
+
+    async def _keep_index(self) -> None:
+        rulings, indexed, self._indexed = self._lobby.rulings, self._indexed, None  # A failure starts over.
+        if indexed is None:
+            self._finished.clear()
+            await self._take_in(await self._disk.offload("bulk", self._books.survey))
+            self._caught_up = True
+        finished, self._finished = self._finished, []
+        if finished or indexed is not rulings:
+            await self._take_in(finished)
+            self._lobby.ratings.update(await self._disk.offload("bulk", self._read_ratings))
+        self._indexed = rulings
+
+    async def _take_in(self, matches: Sequence[str]) -> None:
+        for first in range(0, len(matches) or 1, LOGS_AT_ONCE):  # Even none brings in the decisions.
+            await self._disk.offload(
+                "bulk", partial(self._books.take_in, matches[first : first + LOGS_AT_ONCE])
+            )
+
+    def _read_ratings(self) -> dict[str, dict[str, Step]]:
+        ratings = {}
+        for game in self._host.policy.plans:
+            with self._books.index.ladder(game) as ladder:
+                ratings[game] = {name_key(step.name): step for step in ladder.everyone()}
+        return ratings
+
+    async def _plan(self) -> None:
+        if self._caught_up and self._planned is not (rulings := self._lobby.rulings):
+            agenda = self._lobby.agenda
+            agenda.load(*await self._disk.offload("reading", partial(self._owed, agenda.begun())))
+            self._planned = rulings
+
+    def _owed(self, begun: frozenset[Key]) -> tuple[list[Series], dict[str, str]]:
+        """Return the open fixtures, and the tournament of each match that was played in one."""
+        contest = self._books.contest
+        tournaments = [contest.progress(name) for name in contest.rulings().tournaments]
+        groups = [*([repeat] for repeat in contest.repeats_owed()), *(one.pending for one in tournaments)]
+        remaining = ([fixture for fixture in group if key_of(fixture) not in begun] for group in groups)
+        played = {record.match: one.tournament.name for one in tournaments for record in one.records}
+        return [Series(fixtures) for fixtures in remaining if fixtures], played
+
+
+async def _persevere(step: Callable[[], Awaitable[None]], trouble: str) -> None:
+    """Repeat a step for ever. While it fails, try less and less often."""
+    pause_s = POLL_S
+    while True:
+        try:
+            await step()
+            pause_s = POLL_S
+        except Exception as error:
+            if pause_s == POLL_S:
+                logger.error(trouble, cause=str(error))
+            pause_s = min(2 * pause_s, RETRY_S_MAX)
+        await trio.sleep(pause_s)

@@ -1,0 +1,34 @@
+"""Reads an organiser's folder of maps."""
+
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from turnyard_rules.errors import BadInput
+from turnyard_rules.game import AnyGame, GameMap
+from turnyard_server.store.files import read_text, using
+
+FILES_MAX = 5000
+_CLUTTER = (".", "readme", "license", "licence", "thumbs.db", "desktop.ini", "__macosx")
+
+
+def read_maps(folder: Path, game: AnyGame, settings: Any) -> Iterator[tuple[str, GameMap]]:
+    """Yield the text and the map of each file, subfolders included, in the order of their paths."""
+    if not folder.is_dir():
+        raise BadInput(f"--maps {folder}: there is no such folder; for a single file, `serve` has --map")
+    found = (
+        path for path in folder.rglob("*") if path.is_file() and not _is_clutter(path.relative_to(folder))
+    )
+    paths = sorted(islice(found, FILES_MAX + 1))
+    if not 0 < len(paths) <= FILES_MAX:
+        raise BadInput(f"--maps {folder}: it must hold 1 to {FILES_MAX} map files")
+    for path in paths:
+        with using(path):
+            text = read_text(path)
+            game_map = game.read_map(text, settings, None)
+        yield text, game_map
+
+
+def _is_clutter(path: Path) -> bool:
+    return path.name.endswith("~") or any(part.lower().startswith(_CLUTTER) for part in path.parts)

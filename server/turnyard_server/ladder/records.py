@@ -1,0 +1,65 @@
+"""What the standings need to know of a finished match."""
+
+from itertools import chain
+from typing import Self
+
+from pydantic import model_validator
+
+from turnyard_protocol.limits import SEATS_MAX, SEATS_MIN
+from turnyard_protocol.messages import name_key
+from turnyard_rules.errors import blaming
+from turnyard_rules.match.events import Stake
+from turnyard_rules.match.log import MatchLog
+from turnyard_rules.turns import ranks_by
+from turnyard_server.store.summary import Summary, summarise
+
+UNRATED = Stake(counts_for="nothing")
+
+
+class Record(Summary):
+    started_at_ms: int
+    stake: Stake
+
+    @model_validator(mode="after")
+    def _has_each_seat_once(self) -> Self:
+        seats, outcome = len(self.entrants), self.outcome
+        lists = (outcome.scores, outcome.ranks, outcome.rated_ranks, self.misses, self.crashes)
+        if not SEATS_MIN <= seats <= SEATS_MAX or any(len(values) != seats for values in lists):
+            raise ValueError("A result has one entry for each seat in every list")
+        if self.stake.counts_for != "nothing" and len(set(map(name_key, self.names))) < seats:
+            raise ValueError("A team holds at most one seat in a match that counts")
+        if not all(abs(number) < 2**53 for number in chain([self.ended_at_ms, self.started_at_ms], *lists)):
+            raise ValueError("A number is too large")
+        return self
+
+    @property
+    def names(self) -> list[str]:
+        return [entrant.name for entrant in self.entrants]
+
+    @property
+    def placings(self) -> tuple[int, ...]:
+        """The ranks that count. Whatever the game made of an empty seat, it comes last."""
+        absent = self.stake.absent or ()
+        return ranks_by(
+            [(0, 0) if seat in absent else (1, -rank) for seat, rank in enumerate(self.outcome.rated_ranks)]
+        )
+
+    def won(self, seat: int) -> bool:
+        """Say whether the seat held first place alone."""
+        placings = self.placings
+        return placings[seat] == 1 and placings.count(1) == 1
+
+    def loss_ratio(self, seat: int) -> float | None:
+        """Return the winner's score over the seat's own, or None if the seat came first."""
+        placings, scores = self.placings, self.outcome.scores
+        if placings[seat] == 1:
+            return None
+        return max(scores[placings.index(1)], 1) / max(scores[seat], 1)
+
+
+def record_of(log: MatchLog) -> Record | None:
+    """Return None if the match is not finished."""
+    if (summary := summarise(log)) is None:
+        return None
+    with blaming("its result"):
+        return Record(**dict(summary), started_at_ms=log.created.at_ms, stake=log.created.stake or UNRATED)

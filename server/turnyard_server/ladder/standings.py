@@ -1,0 +1,106 @@
+"""The rows of a table of standings, and their export."""
+
+from collections.abc import Iterable, Sequence
+from datetime import UTC, date, datetime, time
+from typing import Any, NamedTuple, TypeVar
+
+from turnyard_rules.errors import BadInput, quoted
+from turnyard_server.ladder.history import Step
+from turnyard_server.store.spreadsheets import csv_text
+
+
+class Standing(NamedTuple):
+    """A team on a ladder. All but its name is of the version that played last."""
+
+    rank: int
+    team: str
+    version: str
+    rating: float
+    mu: float
+    sigma: float
+    matches: int
+    wins: int
+    misses: int
+    crashes: int
+
+
+class Placing(NamedTuple):
+    """A team in a tournament."""
+
+    rank: int
+    team: str
+    version: str
+    strength: float
+    low: float
+    high: float
+    matches: int
+    wins: int
+    no_shows: int
+
+
+Row = TypeVar("Row", Standing, Placing)
+
+
+class Standings(NamedTuple):
+    game: str
+    rows: Sequence[Standing] | Sequence[Placing]
+    as_of_ms: int | None = None
+    tournament: str | None = None
+    phase: str | None = None
+
+    @property
+    def headings(self) -> tuple[str, ...]:
+        return Placing._fields if self.tournament else Standing._fields
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "game": self.game,
+            "tournament": self.tournament,
+            "phase": self.phase,
+            "as_of": None if self.as_of_ms is None else moment_text(self.as_of_ms),
+            "standings": [row._asdict() for row in self.rows],
+        }
+
+    def as_csv(self) -> bytes:
+        text = csv_text([self.headings, *self.rows])
+        return text.encode("ascii" if text.isascii() else "utf-8-sig")  # Excel needs the mark to see UTF-8.
+
+
+def ladder_rows(steps: Iterable[Step]) -> list[Standing]:
+    rows = [standing_of(step) for step in steps]
+    return ranked(rows, [row.rating for row in rows])
+
+
+def standing_of(step: Step) -> Standing:
+    # Rounded, so that a last bit that differs between two machines changes nothing.
+    figures = (round(value, 3) + 0.0 for value in (step.rating.sure, step.mu, step.sigma))
+    rating, mu, sigma = figures
+    return Standing(0, step.name, step.version, rating, mu, sigma, *step[-4:])
+
+
+def ranked(rows: Sequence[Row], merits: Sequence[float]) -> list[Row]:
+    """Sort the rows and number them. Equal merits share a rank."""
+    ordered = sorted(zip(merits, rows, strict=True), key=lambda pair: (-pair[0], pair[1].team))
+    ranks: dict[float, int] = {}
+    return [
+        row._replace(rank=ranks.setdefault(merit, place)) for place, (merit, row) in enumerate(ordered, 1)
+    ]
+
+
+def read_moment(text: str) -> int:
+    """Read a date, which means its end, or a time. Both are in UTC unless they name an offset."""
+    text = text.strip().upper().removesuffix(" UTC")
+    try:
+        if len(text) <= len("2026-03-01"):
+            moment = datetime.combine(date.fromisoformat(text), time.max)
+        else:
+            moment = datetime.fromisoformat(text)
+        return max(
+            0, int(moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC).timestamp() * 1e6) // 1000
+        )
+    except (ValueError, OverflowError) as error:
+        raise BadInput(f"{quoted(text)} is not a date; write 2026-03-01 or 2026-03-01T18:00+01:00") from error
+
+
+def moment_text(unix_ms: int) -> str:
+    return datetime.fromtimestamp(unix_ms // 1000, UTC).strftime("%Y-%m-%d %H:%M:%S UTC")

@@ -1,0 +1,194 @@
+"""The disposable index of matches and ratings. It holds nothing that the logs and decisions do not."""
+
+import sqlite3
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from turnyard_protocol.messages import name_key
+from turnyard_protocol.model import to_json
+from turnyard_rules.errors import BadInput
+from turnyard_server.ladder import history
+from turnyard_server.ladder.history import History
+from turnyard_server.ladder.records import Record
+from turnyard_server.store.database import Database
+from turnyard_server.store.summary import Query
+
+FILE_NAME = "index.sqlite3"
+MIGRATIONS = (
+    """
+    CREATE TABLE matches (
+        id TEXT PRIMARY KEY, game TEXT, seats INTEGER, ended_at_ms INTEGER,
+        ladder INTEGER, tournament TEXT, repeats TEXT, void INTEGER, rated INTEGER, record BLOB
+    );
+    CREATE INDEX matches_by_time ON matches (ended_at_ms, id, seats);
+    CREATE INDEX matches_by_game ON matches (game, ended_at_ms, id, seats);
+    CREATE INDEX matches_by_tournament ON matches (tournament) WHERE tournament IS NOT NULL;
+    CREATE INDEX matches_repeating ON matches (repeats) WHERE repeats IS NOT NULL;
+    CREATE INDEX matches_void ON matches (id) WHERE void;
+    CREATE TABLE entries (
+        team TEXT, ended_at_ms INTEGER, id TEXT, game TEXT, seats INTEGER,
+        PRIMARY KEY (team, ended_at_ms, id)
+    ) WITHOUT ROWID;
+    """
+    + history.SCHEMA,
+)
+TIMED_MATCHES = 200
+
+
+class _File(Database):
+    @contextmanager
+    def snapshot(self) -> Iterator[sqlite3.Connection]:
+        """Read one consistent state, without waiting for a writer."""
+        with self._lock, self._connection:
+            self._connection.execute("BEGIN")
+            yield self._connection
+
+
+class Index:
+    """Every method blocks. A server and a command may use the same file at once."""
+
+    def __init__(self, path: Path | None = None) -> None:
+        self._writer = _File(path, MIGRATIONS)
+        self._reader = _File(path, MIGRATIONS) if path else self._writer
+
+    @classmethod
+    def open(cls, data: Path) -> "Index":
+        """Open a data folder's index. A damaged one is replaced, in memory if need be."""
+        path = data / FILE_NAME
+        try:
+            return cls(path)
+        except BadInput as error:
+            if getattr(error.__cause__, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
+                raise BadInput(f"{path}: the ratings are being computed again; try in a minute") from error
+        except sqlite3.Error:
+            pass
+        with suppress(BadInput, OSError, sqlite3.Error):
+            for suffix in ("", "-wal", "-shm"):
+                path.with_name(path.name + suffix).unlink(missing_ok=True)
+            return cls(path)
+        return cls()
+
+    def close(self) -> None:
+        self._reader.close()
+        self._writer.close()
+
+    def update(self, void: Collection[str], added: Iterable[Record] = (), gone: Iterable[str] = ()) -> None:
+        """Take in matches and set which are void. All is rated in order of end time, then of id."""
+        with self._writer.transaction() as sql:
+            marked = {match for (match,) in sql.execute("SELECT id FROM matches WHERE void")}
+            changed = [record for record in added if _insert(sql, record, record.match in void)]
+            dropped = set(gone)
+            for match in marked.symmetric_difference(void) | dropped:
+                now_void = match in void or match in dropped
+                if sql.execute(
+                    "UPDATE matches SET void = ? WHERE id = ? AND void != ?", (now_void, match, now_void)
+                ).rowcount:
+                    changed += _records(sql, "id = ?", match)
+            earliest: dict[str, Record] = {}
+            for record in sorted(changed, key=lambda record: (record.ended_at_ms, record.match)):
+                if record.stake.counts_for == "ladder":
+                    earliest.setdefault(record.game, record)
+            for record in earliest.values():
+                _rate_from(sql, record)
+            for match in dropped:
+                _delete(sql, match)
+
+    def clear(self) -> None:
+        with self._writer.transaction() as sql:
+            for table in ("matches", "entries", *history.TABLES):
+                sql.execute(f"DELETE FROM {table}")
+
+    def find(self, query: Query) -> tuple[Sequence[Record], int]:
+        wanted = {"team": query.name and name_key(query.name), "game": query.game, "seats": query.seats}
+        given = {column: value for column, value in wanted.items() if value}
+        source = "entries" if query.name else "matches"
+        chosen = f"FROM {source} WHERE {' AND '.join(['1', *(f'{column} = :{column}' for column in given)])}"
+        with self._reader.snapshot() as sql:
+            (total,) = sql.execute(f"SELECT count(*) {chosen}", given).fetchone()
+            page = sql.execute(
+                f"SELECT id {chosen} ORDER BY ended_at_ms DESC, id DESC LIMIT :limit OFFSET :offset",
+                {**given, "limit": query.limit, "offset": min(query.offset, total)},
+            )
+            return [
+                record for (match,) in page.fetchall() for record in _records(sql, "id = ?", match)
+            ], total
+
+    def ids(self) -> set[str]:
+        with self._reader.snapshot() as sql:
+            return {match for (match,) in sql.execute("SELECT id FROM matches")}
+
+    def games(self) -> list[str]:
+        """List the games that have a ladder."""
+        with self._reader.snapshot() as sql:
+            return [game for (game,) in sql.execute("SELECT DISTINCT game FROM teams ORDER BY game")]
+
+    def record(self, match: str) -> Record | None:
+        return next(iter(self._select("id = ?", match)), None)
+
+    def repeat_of(self, match: str) -> Record | None:
+        return next(iter(self._select("repeats = ?", match)), None)
+
+    def of_tournament(self, name: str) -> list[Record]:
+        return self._select("tournament = ? ORDER BY ended_at_ms, id", name)
+
+    def count_of_tournament(self, name: str) -> int:
+        with self._reader.snapshot() as sql:
+            return int(
+                sql.execute("SELECT count(*) FROM matches WHERE tournament = ?", (name,)).fetchone()[0]
+            )
+
+    def typical_match_s(self, game: str, seats: int) -> float | None:
+        """Return how long the latest matches took on average, preferring those with this many seats."""
+        latest = self._select("game = ? ORDER BY ended_at_ms DESC LIMIT ?", game, TIMED_MATCHES)
+        played = [record for record in latest if not record.stake.absent]
+        timed = [record for record in played if len(record.entrants) == seats] or played
+        return sum(r.ended_at_ms - r.started_at_ms for r in timed) / 1000 / len(timed) if timed else None
+
+    @contextmanager
+    def ladder(self, game: str) -> Iterator[History]:
+        with self._reader.snapshot() as sql:
+            yield History(sql, game)
+
+    def _select(self, condition: str, *values: object) -> list[Record]:
+        with self._reader.snapshot() as sql:
+            return list(_records(sql, condition, *values))
+
+
+def _records(sql: sqlite3.Connection, condition: str, *values: object) -> Iterator[Record]:
+    rows = sql.execute(f"SELECT record FROM matches WHERE {condition}", values)
+    return (Record.model_validate_json(stored) for (stored,) in rows)
+
+
+def _insert(sql: sqlite3.Connection, record: Record, void: bool) -> bool:
+    stake, seats = record.stake, len(record.entrants)
+    row = (record.match, record.game, seats, record.ended_at_ms, stake.counts_for == "ladder")
+    inserted = sql.execute(
+        "INSERT OR IGNORE INTO matches VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0, ?)",
+        (*row, stake.tournament, stake.repeats, void, to_json(record)),
+    )
+    sql.executemany(
+        "INSERT OR IGNORE INTO entries VALUES (?, ?, ?, ?, ?)",
+        [(name_key(name), record.ended_at_ms, record.match, record.game, seats) for name in record.names],
+    )
+    return inserted.rowcount > 0
+
+
+def _delete(sql: sqlite3.Connection, match: str) -> None:
+    for record in list(_records(sql, "id = ?", match)):
+        sql.executemany(
+            "DELETE FROM entries WHERE team = ? AND ended_at_ms = ? AND id = ?",
+            [(name_key(name), record.ended_at_ms, match) for name in record.names],
+        )
+    sql.execute("DELETE FROM matches WHERE id = ?", (match,))
+
+
+def _rate_from(sql: sqlite3.Connection, first: Record) -> None:
+    """Rate a game's ladder again, from this match on."""
+    ladder, start = History(sql, first.game), (first.game, first.ended_at_ms, first.match)
+    since = "game = ? AND (ended_at_ms, id) >= (?, ?)"
+    for record in _records(sql, f"{since} AND rated", *start):
+        ladder.take_back(record)
+    sql.execute(f"UPDATE matches SET rated = ladder AND NOT void WHERE {since}", start)
+    for record in _records(sql, f"{since} AND rated ORDER BY ended_at_ms, id", *start):
+        ladder.add(record)

@@ -1,0 +1,60 @@
+"""The geometry of the pages' charts. Templates draw them as SVG, since no inline style is allowed."""
+
+import math
+from collections.abc import Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from turnyard_server.ladder.history import Step
+
+WIDTH, HEIGHT = 1000, 240
+TICKS = 5
+
+
+class Scale(NamedTuple):
+    low: float
+    high: float
+
+    def share(self, value: float) -> float:
+        """Return where the value lies, in percent."""
+        return round(100 * (value - self.low) / ((self.high - self.low) or 1), 2)
+
+    def ticks(self) -> list[int]:
+        rough = max(1.0, (self.high - self.low) / TICKS)
+        unit = 10 ** math.floor(math.log10(rough))
+        step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough)
+        return list(range(math.ceil(self.low / step) * step, math.floor(self.high) + 1, step))
+
+
+class Stretch(NamedTuple):
+    """The course of one version, as SVG points."""
+
+    version: str
+    rating: str
+    mu: str
+    band: str
+
+
+class Course(NamedTuple):
+    stretches: list[Stretch]
+    scale: Scale
+    first_ms: int
+    last_ms: int
+
+
+def course_of(steps: Sequence[Step]) -> Course:
+    """Lay out a team's ratings over time."""
+    times = Scale(steps[0].ended_at_ms, steps[-1].ended_at_ms)
+    scale = Scale(min(step.rating.sure for step in steps) - 1, max(step.mu for step in steps) + 1)
+
+    def point(step: Step, value: float) -> str:
+        x, y = times.share(step.ended_at_ms) * WIDTH, (100 - scale.share(value)) * HEIGHT
+        return f"{x / 100:.1f},{y / 100:.1f}"
+
+    stretches = []
+    for version, run in groupby(steps, key=lambda step: step.version):
+        own = list(run)
+        own += own[-1:]  # So that a single match still shows, as a dot.
+        sure, mu = [point(s, s.rating.sure) for s in own], [point(s, s.mu) for s in own]
+        stretches.append(Stretch(version, " ".join(sure), " ".join(mu), " ".join([*sure, *reversed(mu)])))
+    return Course(stretches, scale, steps[0].ended_at_ms, steps[-1].ended_at_ms)

@@ -1,0 +1,90 @@
+"""The contest's routes. They show results, and never a log, a seed or a map that is still in use."""
+
+import sqlite3
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+import trio
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import FileResponse, Response, StreamingResponse
+from starlette.routing import BaseRoute, Route
+from starlette.types import Receive, Scope, Send
+
+from turnyard_rules.errors import BadInput
+from turnyard_server.ladder.books import Books
+from turnyard_server.ladder.bundle import pack
+from turnyard_server.ladder.contest import Contest
+from turnyard_server.ladder.records import Record
+from turnyard_server.web.contest import views
+from turnyard_server.web.worker import Worker
+
+DOWNLOADS_MAX = 8
+
+_VIEWS: dict[str, Callable[[Contest, Request], Response]] = {
+    "/standings": views.standings_page,
+    "/api/standings": views.standings_file,
+    "/bots/{name:path}": views.bot_page,
+    "/tournaments": views.tournaments_page,
+    "/tournaments/{name}": views.tournament_page,
+    "/decisions": views.decisions_page,
+}
+
+
+def contest_routes(books: Books, map_comes_again: Callable[[str, str], bool]) -> list[BaseRoute]:
+    worker = Worker()
+
+    async def answer(view: Callable[[Contest, Request], Response], request: Request) -> Response:
+        try:
+            return await worker.run(lambda: view(books.contest, request))
+        except BadInput as error:
+            raise HTTPException(400, f"{str(error)[:1].upper()}{str(error)[1:]}.") from error
+        except sqlite3.Error as error:
+            raise HTTPException(503, "The standings cannot be read now. No result is lost.") from error
+
+    async def stylesheet(_: Request) -> Response:
+        return FileResponse(Path(__file__).with_name("contest.css"), media_type="text/css")
+
+    return [
+        *(Route(path, partial(answer, view)) for path, view in _VIEWS.items()),
+        Route("/api/bundle", _Downloads(books, map_comes_again), methods=["GET"]),
+        Route("/contest.css", stylesheet),
+    ]
+
+
+class _Downloads:
+    """Streams bundles, a few at a time."""
+
+    def __init__(self, books: Books, map_comes_again: Callable[[str, str], bool]) -> None:
+        self._books, self._map_comes_again = books, map_comes_again
+        self._worker, self._running = Worker(), 0
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if self._running >= DOWNLOADS_MAX:
+            raise HTTPException(503, "Too many bundles are being downloaded. Try again in a minute.")
+        logs = Request(scope).query_params.get("logs", "1").lower() not in ("0", "no", "false")
+        headers = {"Content-Disposition": 'attachment; filename="contest.zip"'}
+        self._running += 1
+        try:
+            with closing(pack(self._books, self._map_is_secret, logs=logs)) as pieces:
+                response = StreamingResponse(_Pieces(self._worker, pieces), 200, headers, "application/zip")
+                await response(scope, receive, send)
+        finally:
+            self._running -= 1
+
+    def _map_is_secret(self, record: Record) -> bool:
+        return trio.from_thread.run_sync(self._map_comes_again, record.game, record.match)
+
+
+class _Pieces(AsyncIterator[bytes]):
+    """Unlike an async generator, it needs no closing when a visitor hangs up."""
+
+    def __init__(self, worker: Worker, pieces: Iterator[bytes]) -> None:
+        self._worker, self._pieces = worker, pieces
+
+    async def __anext__(self) -> bytes:
+        if (piece := await self._worker.run(lambda: next(self._pieces, None))) is None:
+            raise StopAsyncIteration
+        return piece

@@ -1,0 +1,147 @@
+"""What each page shows. Every function blocks."""
+
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+
+from turnyard_protocol.messages import name_key
+from turnyard_rules.errors import quoted
+from turnyard_rules.registry import game_names, load_game
+from turnyard_server.ladder.contest import Contest
+from turnyard_server.ladder.history import Step
+from turnyard_server.ladder.records import Record
+from turnyard_server.ladder.standings import Standings, moment_text, read_moment, standing_of
+from turnyard_server.ladder.tournaments import duration_text
+from turnyard_server.store.summary import Query
+from turnyard_server.web.api import json_response
+from turnyard_server.web.contest.charts import Scale, course_of
+from turnyard_server.web.pages import render
+
+CHART_POINTS = 240
+VERSIONS_SHOWN, OPPONENTS_SHOWN, MATCHES_SHOWN, DECISIONS_SHOWN = 30, 50, 10, 1000
+
+
+def standings_page(contest: Contest, request: Request) -> Response:
+    games = [game for game in contest.index.games() if game in game_names()]
+    game = request.query_params.get("game") or next(iter(games), None)
+    standings = contest.standings(game, None, _as_of(request)) if game else None
+    rows = [row._asdict() for row in standings.rows] if standings else []
+    return _page(
+        request,
+        "standings.html",
+        games=[load_game(name) for name in games],
+        standings=standings,
+        scale=Scale(min((r["rating"] for r in rows), default=0), max((r["mu"] for r in rows), default=1)),
+        as_of=request.query_params.get("as_of", ""),
+        paused=contest.rulings().paused,
+    )
+
+
+def standings_file(contest: Contest, request: Request) -> Response:
+    asked = request.query_params
+    standings = contest.standings(asked.get("game"), asked.get("tournament") or None, _as_of(request))
+    if (form := asked.get("format", "json")) == "json":
+        return json_response(standings.as_json())
+    if form != "csv":
+        raise HTTPException(400, "The format is json or csv.")
+    disposition = f'attachment; filename="{standings.tournament or standings.game}-standings.csv"'
+    return Response(standings.as_csv(), media_type="text/csv", headers={"Content-Disposition": disposition})
+
+
+def bot_page(contest: Contest, request: Request) -> Response:
+    team, games = name_key(request.path_params["name"]), {}
+    for game in (game for game in contest.index.games() if game in game_names()):
+        with contest.index.ladder(game) as ladder:
+            if latest := ladder.latest(team):
+                games[game] = latest
+    if not games:
+        return _page(request, "bot.html", name=_name_in_any_match(contest, team), game=None)
+    game = request.query_params.get("game", "")
+    game = game if game in games else max(games, key=lambda game: games[game].ended_at_ms)
+    name = games[game].name
+    return _page(
+        request,
+        "bot.html",
+        name=name,
+        game=load_game(game),
+        games=[load_game(game) for game in games],
+        banned=contest.rulings().is_banned(name),
+        **_ladder_story(contest, game, name),
+    )
+
+
+def tournaments_page(contest: Contest, request: Request) -> Response:
+    progresses = [contest.progress(name) for name in reversed(contest.rulings().tournaments)]
+    return _page(request, "tournaments.html", progresses=progresses)
+
+
+def tournament_page(contest: Contest, request: Request) -> Response:
+    if (name := request.path_params["name"]) not in contest.rulings().tournaments:
+        raise HTTPException(404, f"There is no tournament {quoted(name)}.")
+    progress = contest.progress(name)
+    rows, seconds = progress.standings, contest.seconds_left(progress)
+    return _page(
+        request,
+        "tournament.html",
+        progress=progress,
+        standings=Standings(progress.tournament.opening.game, rows, tournament=name),
+        scale=Scale(min((row.low for row in rows), default=0), max((row.high for row in rows), default=1)),
+        time_left=duration_text(seconds) if seconds and progress.phase in ("check-in", "running") else None,
+        latest=progress.records[: -MATCHES_SHOWN - 1 : -1],
+        rulings=contest.rulings(),
+    )
+
+
+def decisions_page(contest: Contest, request: Request) -> Response:
+    decisions = [decision for decision in contest.rulings().decisions if decision.action.type != "check_in"]
+    return _page(request, "decisions.html", decisions=decisions[: -DECISIONS_SHOWN - 1 : -1])
+
+
+def _ladder_story(contest: Contest, game: str, name: str) -> dict[str, Any]:
+    team = name_key(name)
+    with contest.index.ladder(game) as ladder:
+        course, versions = ladder.course(team, CHART_POINTS), ladder.versions(team, VERSIONS_SHOWN)
+        losses, faults = ladder.worst_losses(team, MATCHES_SHOWN), ladder.latest_faults(team, MATCHES_SHOWN)
+        duels = ladder.duels(team, OPPONENTS_SHOWN)
+    if not course:
+        raise HTTPException(404, "This bot's matches have just been voided.")
+
+    def with_seats(steps: list[Step]) -> list[tuple[Record, int]]:
+        records = filter(None, (contest.index.record(step.match) for step in steps))
+        return [(record, [name_key(other) for other in record.names].index(team)) for record in records]
+
+    field = contest.standings(game, None, None).rows
+    return {
+        "rank": next((row.rank for row in field if row.team == name), None),
+        "field": len(field),
+        "course": course_of(course),
+        "versions": [(standing_of(step), step.ended_at_ms) for step in versions],
+        "colours": {step.version: place % 10 for place, step in enumerate(reversed(versions))},
+        "duels": duels,
+        "losses": with_seats(losses),
+        "faults": with_seats(faults),
+    }
+
+
+def _name_in_any_match(contest: Contest, team: str) -> str:
+    for record in contest.index.find(Query(name=team, limit=1))[0] if team else ():
+        return next(name for name in record.names if name_key(name) == name_key(team))
+    raise HTTPException(404, f"No bot called {quoted(team)} has finished a match here.")
+
+
+def _as_of(request: Request) -> int | None:
+    return read_moment(text) if (text := request.query_params.get("as_of")) else None
+
+
+def _bot_url(name: str, game: str) -> str:
+    # A browser would take a name of dots for a step in the path. Full-width dots spell the same name.
+    spelt = name if name.strip(".") else name.replace(".", "\N{FULLWIDTH FULL STOP}")
+    return f"/bots/{quote(spelt, safe='')}?{urlencode({'game': game})}"
+
+
+def _page(request: Request, template: str, **context: Any) -> Response:
+    helpers: dict[str, Any] = {"bot_url": _bot_url, "load_game": load_game, "moment_text": moment_text}
+    return render(request, template, **helpers, **context)
