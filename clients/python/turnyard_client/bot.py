@@ -7,8 +7,11 @@ from collections.abc import Iterable
 from random import Random
 from typing import ClassVar, Generic, TypeVar
 
+from pydantic import ValidationError
+
 from turnyard_protocol.limits import DETAIL_CHARS_MAX, NOTES_MAX
 from turnyard_protocol.messages import Note, Receipt
+from turnyard_protocol.model import first_problem
 
 BoardT = TypeVar("BoardT")
 OrderT = TypeVar("OrderT", bound=tuple[int, ...])
@@ -52,7 +55,11 @@ class Bot(ABC, Generic[BoardT, OrderT]):
         if self.notes is not None and len(self.notes) < NOTES_MAX:
             x, y, unit = (None if number is None else int(number) for number in (x, y, unit))
             text = None if text is None else str(text)[:DETAIL_CHARS_MAX]
-            self.notes.append(Note(x=x, y=y, unit=unit, text=text, colour=colour))
+            try:
+                self.notes.append(Note(x=x, y=y, unit=unit, text=text, colour=colour))
+            except ValidationError as error:
+                field, sentence = first_problem(error)
+                raise ValueError(f"the note's {field} cannot be used: {sentence}") from None
 
     def time_left_ms(self) -> float:
         """Return the time until the deadline, the bank included; infinity without a clock."""

@@ -1,25 +1,24 @@
 """Drives a Python `Bot` with a match's messages."""
 
-import inspect
+import time
 from collections.abc import Callable, Iterable
+from itertools import islice
 from queue import SimpleQueue
 from random import Random
+from types import GeneratorType
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from turnyard_client.bot import Bot
-from turnyard_protocol.limits import ORDER_NUMBER_MAX, ORDERS_MAX
+from turnyard_client.mistakes import Mistake, flaw_in, order_form, place_of
+from turnyard_protocol.limits import ORDERS_MAX
 from turnyard_protocol.messages import Answer, Finish, MatchMessage, Start, Turn
 from turnyard_rules.game import AnyGame
 from turnyard_rules.turns import Orders
 
 Inbox: TypeAlias = SimpleQueue[tuple[MatchMessage, float] | None]
 """Messages with their arrival on `time.perf_counter`, then None."""
-
-
-class WrongOrders(TypeError):
-    """A bot's `play` returned something that is not its game's orders."""
 
 
 class Mind:
@@ -49,38 +48,55 @@ class Mind:
         return Answer(match=message.match, turn=message.turn, orders=orders, notes=notes)
 
     def think_through(self, inbox: Inbox, deliver: Callable[[Answer], object]) -> None:
-        """Answer messages as another thread queues them. A slow bot skips ahead to the newest turn."""
-        while (item := inbox.get()) is not None:
-            if (answer := self.handle(*item, overtaken=not inbox.empty())) is not None:
+        """Answer messages as another thread queues them. A slow bot skips ahead to the newest turn.
+
+        A recording from `log feed` arrives all at once, and yet each of its turns is played in full.
+        """
+        item, recorded = inbox.get(), False
+        while item is not None:
+            (message, arrived_at), behind = item, not inbox.empty()
+            following = inbox.get() if behind else None
+            recorded = recorded or (following is not None and _was_answered(message, following[0]))
+            started_at = time.perf_counter() if recorded else arrived_at
+            if (answer := self.handle(message, started_at, overtaken=behind and not recorded)) is not None:
                 deliver(answer)
+            item = following if behind else inbox.get()
 
     def _table(self, returned: object) -> Orders:
-        if not isinstance(returned, Iterable):
-            raise self._wrong(f"{returned!r:.60}")
-        orders = returned if isinstance(returned, np.ndarray) else list(returned)
+        if not isinstance(returned, Iterable) or isinstance(returned, str):
+            advice = f"it must return a list of {order_form(self._game)}, which may be empty"
+            raise self._mistake(f"returned {returned!r:.60}; {advice}")
+        orders, lines = _collect(returned)
         if len(orders) > ORDERS_MAX:
-            raise self._wrong(f"more than {ORDERS_MAX} orders")
-        if not len(orders):
-            return self._game.idle.orders
-        if (table := self._as_rows(orders)) is None:
-            index = next((i for i, order in enumerate(orders) if self._as_rows([order]) is None), 0)
-            raise self._wrong(f"{orders[index]!r:.60} as order {index}")
-        return table
+            raise self._mistake(f"gave more than {ORDERS_MAX} orders")
+        if (table := self._game.as_orders(orders)) is not None:
+            return table
+        index = next((i for i, order in enumerate(orders) if self._game.as_orders([order]) is None), 0)
+        what = f"{orders[index]!r:.80} as order {index}; {flaw_in(orders[index], self._game)}"
+        if isinstance(returned, GeneratorType) and lines:
+            raise Mistake(f"{returned.gi_code.co_filename}, line {lines[index]}: the bot yielded {what}")
+        raise self._mistake(f"returned {what}")
 
-    def _as_rows(self, orders: Any) -> Orders | None:
-        try:
-            table = np.array(orders)
-        except ValueError:
-            return None
-        if table.dtype.kind not in "iu" or table.shape[1:] != self._game.idle.orders.shape[1:]:
-            return None
-        fits = table.min() >= -ORDER_NUMBER_MAX and table.max() <= ORDER_NUMBER_MAX
-        return table.astype(np.int64) if fits else None
+    def _mistake(self, what: str) -> Mistake:
+        return Mistake(f"{place_of(self._bot_class.play)}: {self._bot_class.__name__}.play {what}")
 
-    def _wrong(self, what: str) -> WrongOrders:
-        code = inspect.unwrap(self._bot_class.play).__code__
-        order = f"{self._game.order_type.__name__}({', '.join(self._game.dialect.order_columns)})"
-        return WrongOrders(
-            f"{code.co_filename}, line {code.co_firstlineno}: {self._bot_class.__name__}.play "
-            f"returned {what}; it must return a list of {order}, made of 32-bit integers"
-        )
+
+def _collect(returned: Iterable[object]) -> tuple[Any, list[int]]:
+    """Return the orders, and from a generator the line that yielded each. An endless one is cut short."""
+    if isinstance(returned, np.ndarray):
+        return np.atleast_1d(returned), []
+    bounded = islice(returned, ORDERS_MAX + 1)
+    if not isinstance(returned, GeneratorType) or (frame := returned.gi_frame) is None:
+        return list(bounded), []
+    orders, lines = [], []
+    for order in bounded:
+        orders.append(order)
+        lines.append(frame.f_lineno)
+    return orders, lines
+
+
+def _was_answered(message: MatchMessage, following: MatchMessage) -> bool:
+    """Say whether an open question has been answered before we even read it, as only in a recording."""
+    is_open = isinstance(message, Start | Turn) and message.time_left_ms != 0
+    receipt = following.receipt if isinstance(following, Turn | Finish) else None
+    return is_open and receipt is not None and receipt.verdict not in ("missed", "timeout")

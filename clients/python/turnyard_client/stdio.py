@@ -1,23 +1,31 @@
 """Runs a Python bot as a process of its own, speaking JSON on standard input and output."""
 
+import inspect
+import io
 import os
 import sys
 import threading
 import time
 import traceback
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, BinaryIO
 
 from turnyard_client.bot import Bot
-from turnyard_client.mind import Inbox, Mind, WrongOrders
+from turnyard_client.mind import Inbox, Mind
+from turnyard_client.mistakes import Mistake
 from turnyard_protocol.connection import BotEnd
+from turnyard_protocol.errors import PeerError
 from turnyard_protocol.messages import PROTOCOL_VERSION, BotMessage, Error, Hello, Ping, Welcome
-from turnyard_rules.registry import load_game
+from turnyard_rules.errors import BadInput
+from turnyard_rules.game import AnyGame
+from turnyard_rules.registry import game_names, load_game
 
 
 def play_on_stdio(bot_class: type[Bot[Any, Any]]) -> None:
-    game = load_game(bot_class.game)
+    game = _game_of(bot_class)
     if sys.stdin.isatty():
         sys.exit(f'This is a bot. Try: turnyard play {game.name} "python {sys.argv[0]}" house:greedy')
     _ = game.dialect.from_server  # Build the validators before any clock runs.
@@ -29,7 +37,7 @@ def play_on_stdio(bot_class: type[Bot[Any, Any]]) -> None:
 
     send(Hello(protocol=PROTOCOL_VERSION, name=bot_class.__name__[:40], game=game.name))
     inbox: Inbox = SimpleQueue()
-    threading.Thread(target=_listen, args=(end, inbox), daemon=True).start()
+    threading.Thread(target=_listen, args=(_take_stdin(), end, inbox), daemon=True).start()
     try:
         Mind(bot_class, game).think_through(inbox, send)
     except BrokenPipeError:
@@ -39,29 +47,91 @@ def play_on_stdio(bot_class: type[Bot[Any, Any]]) -> None:
 
 
 def describe_crash(error: Exception) -> str:
-    """Return the traceback from the bot's own code on."""
-    if isinstance(error, WrongOrders):
+    """Return the traceback from the bot's own code on, and last the innermost line that is its own."""
+    if isinstance(error, Mistake):
         return str(error)
-    frames = error.__traceback__
-    while (
-        frames and frames.tb_next and Path(frames.tb_frame.f_code.co_filename).parent == Path(__file__).parent
-    ):
-        frames = frames.tb_next
-    return "".join(traceback.format_exception(type(error), error, frames)).rstrip()
+    frames = walker = error.__traceback__
+    while walker and walker.tb_next:
+        if walker.tb_frame.f_globals.get("__name__") == Mind.__module__:
+            frames = walker.tb_next
+        walker = walker.tb_next
+    text = "".join(traceback.format_exception(type(error), error, frames)).rstrip()
+    stack = traceback.extract_tb(frames)
+    if len(stack) < 2:
+        return text
+    # Only the end of a long text is shown, and that may lie deep in a library.
+    folder = Path(stack[0].filename).parent
+    own = [frame for frame in stack if _belongs_to(folder, Path(frame.filename))][-1]
+    return f"{text}\nThe bot was at {own.filename}, line {own.lineno}, in {own.name}."
+
+
+def _belongs_to(folder: Path, file: Path) -> bool:
+    """A virtual environment may lie in the bot's folder too."""
+    return file.is_relative_to(folder) and "site-packages" not in file.relative_to(folder).parts
+
+
+def _game_of(bot_class: type[Bot[Any, Any]]) -> AnyGame:
+    """Find the bot's game, or exit with what its class lacks."""
+    caller = traceback.extract_stack(limit=4)[0]  # Whoever called `Bot.run`.
+    place = f"{caller.filename}, line {caller.lineno}: {bot_class.__name__}"
+    if "play" in bot_class.__abstractmethods__ or not _takes(bot_class.play, "self", "board"):
+        sys.exit(f"{place} needs a method play(self, board)")
+    if not _takes(bot_class.__init__, "self"):
+        sys.exit(f"{place}.__init__ is given no arguments, so it must need none")
+    if not isinstance(name := getattr(bot_class, "game", None), str):
+        sys.exit(f'{place} needs a line game = "NAME"; choose from {", ".join(game_names())}')
+    try:
+        return load_game(name)
+    except BadInput as error:
+        sys.exit(f"{place}.game: {error}")
+
+
+def _takes(method: Callable[..., object], *arguments: str) -> bool:
+    try:
+        inspect.signature(method).bind(*arguments)
+    except TypeError:
+        return False
+    return True
+
+
+class _Diverted(io.TextIOWrapper):
+    """Stands in for standard output, and says once where the bot printed to it."""
+
+    _explained = False
+
+    def write(self, text: str) -> int:
+        if not self._explained:
+            self._explained, caller = True, sys._getframe(1)
+            super().write(
+                f"turnyard: {caller.f_code.co_filename}, line {caller.f_lineno}: standard output carries "
+                "the protocol, so what the bot prints goes to standard error\n"
+            )
+        return super().write(text)
 
 
 def _take_stdout() -> BinaryIO:
     """Keep the real standard output for the protocol, and send whatever the bot prints to standard error."""
-    output = os.fdopen(os.dup(1), "wb")
+    output = os.fdopen(os.dup(1), "wb", closefd=False)  # Closing it early would hide the exit status.
     os.dup2(2, 1)
     sys.stdout.flush()
-    sys.stdout = sys.stderr
+    raw = io.FileIO(1, "w", closefd=False)
+    sys.stdout = _Diverted(raw, sys.stderr.encoding, "backslashreplace", line_buffering=True)
     return output
 
 
-def _listen(end: BotEnd, inbox: Inbox) -> None:
+def _take_stdin() -> int:
+    """Keep the real standard input for the protocol. `breakpoint()` reads the terminal, if there is one."""
+    source = os.dup(0)
+    terminal = "CONIN$" if sys.platform == "win32" else "/dev/tty"
+    for path in (os.devnull, terminal) if sys.stderr.isatty() else (os.devnull,):
+        with suppress(OSError), Path(path).open("rb") as replacement:
+            os.dup2(replacement.fileno(), 0)
+    return source
+
+
+def _listen(source: int, end: BotEnd, inbox: Inbox) -> None:
     try:
-        while data := os.read(0, 2**16):
+        while data := os.read(source, 2**16):
             arrived_at = time.perf_counter()
             end.receive_data(data)
             while (message := end.next_message()) is not None:
@@ -69,5 +139,7 @@ def _listen(end: BotEnd, inbox: Inbox) -> None:
                     print(f"turnyard: {message.code}: {message.message}", file=sys.stderr)
                 elif not isinstance(message, Welcome | Ping):
                     inbox.put((message, arrived_at))
+    except PeerError as error:
+        print(f"turnyard: the bot's input is not a match of its game ({error})", file=sys.stderr)
     finally:
         inbox.put(None)

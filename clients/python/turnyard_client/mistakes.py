@@ -1,0 +1,41 @@
+"""Explains a Python bot's mistakes to its author, by the bot's own line."""
+
+import inspect
+from collections.abc import Sequence
+from numbers import Integral
+
+import numpy as np
+
+from turnyard_protocol.limits import ORDER_NUMBER_MAX
+from turnyard_rules.game import AnyGame
+
+
+class Mistake(Exception):
+    """A fault in a bot that one sentence explains. The sentence starts with the file and the line."""
+
+
+def place_of(function: object) -> str:
+    """Name the line on which a function starts."""
+    code = getattr(inspect.unwrap(function), "__code__", None) if callable(function) else None
+    return f"{code.co_filename}, line {code.co_firstlineno}" if code else repr(function)
+
+
+def flaw_in(order: object, game: AnyGame) -> str:
+    """Say why something is not one of the game's orders."""
+    columns = game.dialect.order_columns
+    values = order.tolist() if isinstance(order, np.ndarray) else order
+    if isinstance(values, Integral):
+        return "that is a number, so put even a single order in a list"
+    if not isinstance(values, Sequence) or isinstance(values, str | bytes) or len(values) != len(columns):
+        return f"an order is {order_form(game)}"
+    for column, value in zip(columns, values, strict=True):
+        if not isinstance(value, Integral) or isinstance(value, bool):
+            advice = "; use // or int()" if isinstance(value, float | np.floating) else ""
+            return f"{column} must be an integer, not {type(value).__name__}{advice}"
+        if abs(int(value)) > ORDER_NUMBER_MAX:
+            return f"{column} must fit in 32 bits"
+    return "its numbers are of types that do not mix; pass each through int()"
+
+
+def order_form(game: AnyGame) -> str:
+    return f"{game.order_type.__name__}({', '.join(game.dialect.order_columns)})"
