@@ -1,0 +1,15 @@
+import com.google.gson.JsonObject;
+import java.io.IOException;
+import java.util.List;
+
+/** Gives no orders. `turnyard schema {{game}}` describes the briefing and the view. */
+final class Bot {
+    static List<int[]> play(JsonObject view) {
+        return List.of(); // Each order is an array of {{order}}.
+    }
+
+    public static void main(String[] arguments) throws IOException {
+        var match = new Match("{{game}}");
+        while (match.nextTurn()) match.answer(play(match.view(JsonObject.class)));
+    }
+}

@@ -1,0 +1,1 @@
+"""What `turnyard new` writes. The kits' own sources are under clients/."""
