@@ -1,1 +1,1 @@
-"""The HTTP side of `serve`."""
+"""The site, its JSON API and the viewer's data, for `serve`, `view` and exported pages."""

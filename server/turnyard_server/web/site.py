@@ -1,17 +1,33 @@
-"""The routes that `serve` answers over HTTP."""
+"""The two sites: that of `serve`, and that of `view`, which is the part that needs no contest."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
-from starlette.routing import BaseRoute, Route
+from starlette.responses import FileResponse, JSONResponse, Response
+from starlette.routing import BaseRoute, Mount, Route
+from starlette.staticfiles import StaticFiles
 
+from turnyard_rules.errors import BadInput
+from turnyard_rules.registry import game_names, load_game
 from turnyard_server.net.host import Host
 from turnyard_server.store.accounts import Accounts
 from turnyard_server.store.summary import Catalogue
+from turnyard_server.web import listing
+from turnyard_server.web.api import Api, json_response
+from turnyard_server.web.hosted import HostedLibrary
+from turnyard_server.web.library import Library
+from turnyard_server.web.pages import render
+from turnyard_server.web.safety import explain, with_security_headers
+from turnyard_server.web.sign_in import sign_in
 from turnyard_server.web.spectating import Spectating
+from turnyard_web import STATIC
+from turnyard_web.drawing import drawing_of
 
 
 def hosted_site(
@@ -22,6 +38,8 @@ def hosted_site(
     catalogue: Catalogue | None = None,
     more_routes: Sequence[BaseRoute] = (),
 ) -> Starlette:
+    library = HostedLibrary(host, accounts, spectating, catalogue)
+
     async def health(_: Request) -> Response:
         paused = len(host.paused())
         report = {
@@ -35,4 +53,73 @@ def hosted_site(
     async def metrics(_: Request) -> Response:
         return Response(generate_latest(host.metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
-    return Starlette(routes=[Route("/healthz", health), Route("/metrics", metrics), *more_routes])
+    async def server(_: Request) -> Response:
+        return json_response({"join_line": join_line, "games": list(host.policy.plans)})
+
+    async def connect(request: Request) -> Response:
+        return render(request, "connect.html", join_line=join_line, policy=host.policy)
+
+    routes = [
+        Route("/healthz", health),
+        Route("/metrics", metrics),
+        Route("/api/server", server),
+        Route("/connect", connect),
+        Route("/sign-in", partial(sign_in, library), methods=["GET", "POST"]),
+        *more_routes,
+    ]
+    return _site(library, routes, hosted=True)
+
+
+def local_site(library: Library) -> Starlette:
+    site = _site(library, [], hosted=False)
+    # Otherwise a page from elsewhere could point its own name at this machine and read the files.
+    site.add_middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"])
+    return site
+
+
+def _site(library: Library, more_routes: Sequence[BaseRoute], *, hosted: bool) -> Starlette:
+    site = Starlette(
+        routes=[
+            Route("/", partial(_front_page, library)),
+            Route("/matches/{id}", partial(_viewer, library)),
+            Route("/projector", _projector),
+            *Api(library).routes(),
+            Route("/static/games/{game}.js", _drawing_module),
+            Mount("/static", StaticFiles(directory=STATIC)),
+            *more_routes,
+        ],
+        middleware=[Middleware(with_security_headers)],
+        exception_handlers={HTTPException: explain, BadInput: explain},
+    )
+    site.state.hosted, site.state.library = hosted, library
+    return site
+
+
+async def _front_page(library: Library, request: Request) -> Response:
+    query = listing.query_of(request)
+    context = {
+        **await listing.finished(library, request, query),
+        "query": query,
+        "games": [load_game(name) for name in game_names()],
+        "running": library.running(request),
+        "waiting": library.waiting(),
+        "others": library.other_files(),
+        "unread": library.unread_files(),
+    }
+    return await library.listing.run(lambda: render(request, "matches.html", **context))
+
+
+async def _viewer(library: Library, request: Request) -> Response:
+    match_id = request.path_params["id"]
+    reel = await library.open(request, match_id)
+    return render(request, "viewer.html", match=reel.match, match_id=match_id, embedded=None)
+
+
+async def _projector(request: Request) -> Response:
+    return render(request, "projector.html")
+
+
+async def _drawing_module(request: Request) -> Response:
+    if (script := drawing_of(request.path_params["game"]).script) is None:
+        raise HTTPException(404, "This game has no drawing module.")
+    return FileResponse(script, media_type="text/javascript")

@@ -1,0 +1,6 @@
+"""Planet Wars in the viewer."""
+
+from turnyard_web import STATIC
+from turnyard_web.drawing import Drawing
+
+DRAWING = Drawing(STATIC / "games" / "planetwars.js")

@@ -1,0 +1,247 @@
+/**
+ * Ants. The server says who sees each square, so the fog here is only paint.
+ *
+ * @import { Pen } from "../viewer/pen.js"
+ * @import { Drawing, Fact, Frame, Overview, Scene } from "../viewer/types.js"
+ */
+
+import { memo, STEPS, torus } from "../viewer/grid.js";
+import { ringStep, sum, wrap } from "../viewer/maths.js";
+import { Raster } from "../viewer/raster.js";
+import { css } from "../viewer/theme.js";
+
+const DIRECTIONS = ["north", "east", "south", "west"];
+const LIGHT = {
+  land: [247, 243, 233],
+  water: "#b4d2e7",
+  shore: "#8fb5d2",
+  food: "#4d4433",
+  fog: [96, 106, 124, 150],
+};
+const DARK = { land: [14, 17, 24], water: "#24456e", shore: "#122338", food: "#f5eeda", fog: [3, 4, 7, 190] };
+const CLEAR = [0, 0, 0, 0];
+
+/**
+ * @param {Overview} match
+ * @returns {Drawing}
+ */
+export function createDrawing(match) {
+  /** @type {string[]} */
+  const grid = match.map.grid;
+  const [width, height, letters] = [grid[0].length, grid.length, grid.join("")];
+  const [tint, veil] = [new Raster(width, height), new Raster(width, height)];
+  const sightOf = memo((/** @type {Frame} */ frame) => expand(frame.board.sight, letters.length));
+  const chartOf = memo((/** @type {Frame} */ frame) => expand(frame.board.charted_water, letters.length));
+
+  /** @type {(scene: Scene, frame?: Frame) => (item: number[]) => boolean} */
+  const seen =
+    ({ fog, frame: present }, frame = present) =>
+    ([row, col]) =>
+      fog === null || (sightOf(frame)[row * width + col] & (1 << fog)) > 0;
+
+  /** @type {(scene: Scene, square: number) => boolean} */
+  const isWater = ({ frame, fog }, square) =>
+    fog === null ? letters[square] === "%" : (chartOf(frame)[square] & (1 << fog)) > 0;
+
+  /** @type {(pen: Pen, scene: Scene) => void} */
+  const paintWater = (pen, scene) => {
+    const [{ frame, fog }, palette] = [scene, pen.themed(LIGHT, DARK)];
+    /** @type {number[][]} */
+    const runs = frame.board.charted_water;
+    const version =
+      fog === null ? "all" : [fog, sum(runs.map(([seats, length]) => ((seats >> fog) & 1) * length))];
+    pen.cached("water", version, (layer) => {
+      const coast = coastline(width, height, (x, y) =>
+        isWater(scene, wrap(y, height) * width + wrap(x, width)),
+      );
+      for (const [colour, drop] of /** @type {const} */ ([
+        [palette.shore, 0.2],
+        [palette.water, 0],
+      ])) {
+        layer.inSquares((context) => {
+          context.translate(0, drop);
+          context.fillStyle = colour;
+          context.fill(coast);
+        });
+      }
+    });
+  };
+
+  /** @type {(pen: Pen, scene: Scene) => void} */
+  const paintAnts = (pen, scene) => {
+    const { frame, next, phase } = scene;
+    const radius = Math.max(pen.scale * 0.44, 1.6 * pen.pixel);
+    const shown = phase && next ? next : frame;
+    const isSeen = seen(scene, shown);
+    /** @type {(ant: number[], size: number) => void} */
+    const paint = ([row, col, seat, fromRow, fromCol], size) => {
+      const behind = phase && 1 - phase;
+      const x = col + 0.5 + behind * ringStep(col, fromCol, width);
+      const y = row + 0.5 + behind * ringStep(row, fromRow, height);
+      pen.at(x, y, (x, y) => pen.shape(seat, x, y, size));
+    };
+    for (const ant of shown.board.ants.filter(isSeen)) paint(ant, radius);
+    if (shown !== frame)
+      for (const ant of shown.board.dead.filter(isSeen)) paint(ant, radius * (1 - phase ** 3));
+  };
+
+  /** @type {(pen: Pen, scene: Scene) => void} */
+  const paintDead = (pen, scene) => {
+    const fading = 1 - scene.phase;
+    for (const [row, col, seat] of scene.frame.board.dead.filter(seen(scene))) {
+      pen.at(col + 0.5, row + 0.5, (x, y) => {
+        pen.glow(x, y, pen.scale * 2.4, pen.theme.seats[seat], 0.7 * fading);
+        pen.cross(x, y, pen.scale * 0.36, css(pen.theme.seats[seat], fading), Math.max(1, pen.scale * 0.16));
+      });
+    }
+  };
+
+  return {
+    ...torus(width, height),
+    looks: ["Shaded by who sees each square", "Plain land"],
+    homes: match.names.map((_, seat) => {
+      const square = letters.search(`[${seat}${"ABCDEFGHIJ"[seat]}]`);
+      return square < 0 ? undefined : { x: square % width, y: Math.floor(square / width) };
+    }),
+
+    ground(pen, scene) {
+      const [{ frame, fog, look }, palette] = [scene, pen.themed(LIGHT, DARK)];
+      const sight = sightOf(frame);
+      pen.flood(css(palette.land));
+      if (look === 0) {
+        const [tintOf, mask] = [tints(pen), fog === null ? -1 : 1 << fog];
+        tint.paint([frame, pen.theme, fog], (x, y) => tintOf(sight[y * width + x] & mask));
+        pen.raster(tint, { soft: true });
+      }
+      if (pen.scale > 14 * pen.pixel) pen.gridLines(css(pen.theme.muted, 0.1));
+      paintWater(pen, scene);
+      if (fog === null) return;
+      pen.raster(
+        veil.paint([frame, pen.theme, fog], (x, y) =>
+          (sight[y * width + x] >> fog) & 1 ? CLEAR : palette.fog,
+        ),
+      );
+    },
+
+    pieces(pen, scene) {
+      const [{ board }, isSeen, { food }] = [scene.frame, seen(scene), pen.themed(LIGHT, DARK)];
+      for (const hill of board.razed_hills.filter(isSeen)) paintHill(pen, hill, false);
+      for (const hill of board.hills.filter(isSeen)) paintHill(pen, hill, true);
+      for (const [row, col] of board.food.filter(isSeen)) {
+        pen.at(col + 0.5, row + 0.5, (x, y) => pen.disc(x, y, Math.max(pen.scale * 0.2, pen.pixel), food));
+      }
+      paintDead(pen, scene);
+      paintAnts(pen, scene);
+    },
+
+    inspect({ x = -1, y = -1 }, scene) {
+      const [{ board }, square] = [scene.frame, y * width + x];
+      const visible = seen(scene)([y, x]);
+      /** @type {(list: number[][]) => number[][]} */
+      const here = (list) => list.filter(([row, col]) => visible && row === y && col === x);
+      /** @type {(label: string, list: number[][]) => Fact[]} */
+      const owned = (label, list) => here(list).map(([, , seat]) => [label, match.names[seat], seat]);
+      const [ant] = here(board.ants);
+      const terrain = isWater(scene, square) ? "Water" : visible ? "Land" : "Out of sight";
+      const watchers = match.names.filter((_, seat) => (sightOf(scene.frame)[square] >> seat) & 1);
+      /** @type {Fact[]} */
+      const facts = [
+        ["square", `row ${y}, column ${x}`],
+        ...owned("hill of", board.hills),
+        ...owned("razed hill of", board.razed_hills),
+        ...owned("died here", board.dead),
+      ];
+      if (scene.fog === null) facts.push(["seen by", watchers.join(", ") || "nobody"]);
+      return { title: ant ? "Ant" : here(board.food).length ? "Food" : terrain, seat: ant?.[2], facts };
+    },
+
+    order([y, x, direction]) {
+      const way = DIRECTIONS[direction];
+      return { target: { x, y }, text: way ? `move ${way}` : `direction ${direction}`, step: STEPS[way] };
+    },
+
+    follow(target, from, to) {
+      const forwards = to.turn > from.turn;
+      const [{ ants, dead }, [was, is]] = forwards ? [to.board, [3, 0]] : [from.board, [0, 3]];
+      const ant = [...ants, ...dead].find((ant) => ant[was] === target.y && ant[was + 1] === target.x);
+      return ant ? { x: ant[is + 1], y: ant[is] } : target;
+    },
+  };
+}
+
+/** @type {(pen: Pen, hill: number[], standing: boolean) => void} */
+const paintHill = (pen, [row, col, seat], standing) => {
+  const [colour, radius] = [pen.theme.seats[seat], Math.max(pen.scale * 1.15, 5 * pen.pixel)];
+  /** @type {(x: number, y: number) => void} */
+  const paint = (x, y) => {
+    if (standing) pen.glow(x, y, radius * 4.5, colour, 0.55);
+    pen.disc(x, y, radius, css(pen.themed(LIGHT, DARK).land));
+    pen.ring(x, y, radius, css(colour, standing ? 1 : 0.45), radius * (standing ? 0.34 : 0.18));
+    if (!standing) pen.cross(x, y, radius * 0.66, css(colour, 0.45), radius * 0.18);
+  };
+  pen.at(col + 0.5, row + 0.5, paint, 6);
+};
+
+/**
+ * The colour for each set of seats that see a square.
+ * @param {Pen} pen
+ */
+function tints({ theme }) {
+  const known = new Map([[0, CLEAR]]);
+  /** @param {number} seats */
+  return (seats) => {
+    if (!known.has(seats)) {
+      const colours = theme.seats.filter((_, seat) => (seats >> seat) & 1);
+      const mean = [0, 1, 2].map((part) => sum(colours.map((colour) => colour[part])) / colours.length);
+      known.set(seats, [...mean, 26]);
+    }
+    return known.get(seats) ?? CLEAR;
+  };
+}
+
+/** @type {(runs: number[][], size: number) => Uint16Array} */
+const expand = (runs, size) => {
+  const values = new Uint16Array(size);
+  let start = 0;
+  for (const [value, length] of runs) {
+    values.fill(value, start, start + length);
+    start += length;
+  }
+  return values;
+};
+
+/**
+ * The water with its corners rounded, reaching a square past each edge so that copies join without a seam.
+ * @type {(width: number, height: number, isWet: (x: number, y: number) => boolean) => Path2D}
+ */
+const coastline = (width, height, isWet) => {
+  const [path, round] = [new Path2D(), 0.42];
+  const corners = [
+    [-1, -1],
+    [1, -1],
+    [1, 1],
+    [-1, 1],
+  ];
+  for (let y = -1; y <= height; y++) {
+    for (let x = -1; x <= width; x++) {
+      if (isWet(x, y)) {
+        path.roundRect(
+          x,
+          y,
+          1,
+          1,
+          corners.map(([right, down]) => (isWet(x + right, y) || isWet(x, y + down) ? 0 : round)),
+        );
+        continue;
+      }
+      for (const [right, down] of corners) {
+        if (!isWet(x + right, y) || !isWet(x, y + down) || !isWet(x + right, y + down)) continue;
+        const [cornerX, cornerY] = [x + (right + 1) / 2, y + (down + 1) / 2];
+        path.moveTo(cornerX, cornerY);
+        path.lineTo(cornerX - right * round, cornerY);
+        path.quadraticCurveTo(cornerX, cornerY, cornerX, cornerY - down * round);
+      }
+    }
+  }
+  return path;
+};

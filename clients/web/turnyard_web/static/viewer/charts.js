@@ -1,0 +1,113 @@
+/**
+ * A line for each seat along the match: score, army, economy, and time against the budget.
+ *
+ * @import { Row } from "./types.js"
+ * @import { Viewer } from "./viewer.js"
+ */
+
+import { byId, freshContext, h, shortFigure } from "./dom.js";
+import { peak } from "./maths.js";
+import { SHAPES } from "./seats.js";
+import { css } from "./theme.js";
+
+/** @typedef {(row: Row, seat: number) => number | null} Measure */
+
+/**
+ * Makes an element a timeline: dragging on it seeks, and its canvas is painted when there is news.
+ * @param {Viewer} viewer
+ * @param {HTMLElement} element Holds a canvas and a cursor.
+ * @param {(context: CanvasRenderingContext2D, xOf: (turn: number) => number) => void} paint
+ */
+export function bindTimeline(viewer, element, paint) {
+  const [canvas, cursor] = /** @type {[HTMLCanvasElement, HTMLElement]} */ ([...element.children]);
+  const span = () => Math.max(1, viewer.match.turns);
+  /** @param {PointerEvent} event */
+  const seek = ({ clientX }) => {
+    const { left, width } = canvas.getBoundingClientRect();
+    viewer.pauseAt(((clientX - left) / width) * span());
+  };
+  element.onpointerdown = (event) => {
+    element.setPointerCapture(event.pointerId);
+    seek(event);
+  };
+  element.onpointermove = (event) => element.hasPointerCapture(event.pointerId) && seek(event);
+
+  let painted = "";
+  viewer.panels.push(() => {
+    const { reel, seat, theme, mutedKinds } = viewer;
+    const news = [reel.rows.length, span(), seat, theme.dark, ...mutedKinds, innerWidth, innerHeight].join();
+    if (news !== painted) paint(freshContext(canvas), (turn) => (turn / span()) * canvas.width);
+    painted = news;
+  });
+  viewer.gauges.push(() => {
+    cursor.style.left = `${(100 * viewer.playback.shown) / span()}%`;
+  });
+}
+
+/** @param {Viewer} viewer */
+export function bindCharts(viewer) {
+  const [army, economy] = viewer.match.tally_labels;
+  addChart(viewer, "score", (row, seat) => row.tallies[seat].score);
+  addChart(viewer, army, (row, seat) => row.tallies[seat].army);
+  addChart(viewer, economy, (row, seat) => row.tallies[seat].economy);
+  if (viewer.match.timed) {
+    /** @type {Measure} */
+    const share = ({ charged_ms, budget_ms, turn }, seat) =>
+      turn && charged_ms[seat] !== null ? (100 * charged_ms[seat]) / budget_ms : null;
+    addChart(viewer, "time", share, 100);
+  }
+}
+
+/**
+ * @param {Viewer} viewer
+ * @param {string} title
+ * @param {Measure} measure
+ * @param {number} [limit] Drawn as a line, with the values as percentages of it.
+ */
+function addChart(viewer, title, measure, limit) {
+  const [plot, top] = [h("div", { class: "plot" }, h("canvas"), h("div", { class: "cursor" })), h("span")];
+  byId("charts").append(h("figure", {}, h("figcaption", {}, h("b", {}, title), top), plot));
+  bindTimeline(viewer, plot, (context, xOf) => {
+    const lines = viewer.match.names.map((_, seat) => viewer.reel.rows.map((row) => measure(row, seat)));
+    const most = peak(lines.flat().map(Number));
+    const [ceiling, pixel] = [Math.max(most, limit ?? 0), devicePixelRatio];
+    // On a root scale a quick bot's line still has a shape.
+    /** @type {(value: number) => number} */
+    const yOf = (value) =>
+      context.canvas.height -
+      3 * pixel -
+      (Math.max(0, value) / ceiling) ** (limit ? 0.5 : 1) * (context.canvas.height - 8 * pixel);
+    top.textContent = limit ? `at most ${Math.ceil(most)}% of budget` : shortFigure(most);
+    context.fillStyle = css(viewer.theme.bad, 0.7);
+    for (let x = 0; limit && x < context.canvas.width; x += 6 * pixel)
+      context.fillRect(x, yOf(limit), 3 * pixel, pixel);
+    lines.forEach((values, seat) => {
+      const points = values.flatMap((value, turn) => (value === null ? [] : [[xOf(turn), yOf(value)]]));
+      const faded = viewer.seat !== null && viewer.seat !== seat;
+      paintLine(context, points, seat, css(viewer.theme.seats[seat], faded ? 0.25 : 1));
+    });
+  });
+}
+
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {number[][]} points
+ * @param {number} seat Its shape ends the line.
+ * @param {string} colour
+ */
+function paintLine(context, points, seat, colour) {
+  const [last, radius] = [points.at(-1), 3 * devicePixelRatio];
+  if (!last) return;
+  Object.assign(context, {
+    strokeStyle: colour,
+    fillStyle: colour,
+    lineWidth: radius * 0.45,
+    lineJoin: "round",
+  });
+  context.beginPath();
+  for (const [x, y] of points) context.lineTo(x, y);
+  context.stroke();
+  context.setTransform(radius, 0, 0, radius, Math.min(last[0], context.canvas.width - radius * 1.2), last[1]);
+  context.fill(SHAPES[seat]);
+  context.resetTransform();
+}

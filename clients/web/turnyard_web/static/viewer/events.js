@@ -1,0 +1,68 @@
+/**
+ * What is happening, in words: notes on the whole turn, refused orders, and the latest moments.
+ *
+ * @import { Scene, Target } from "./types.js"
+ * @import { Viewer } from "./viewer.js"
+ */
+
+import { byId, h, patch } from "./dom.js";
+import { seatLabel } from "./seats.js";
+
+const REFUSALS_MAX = 12;
+const MOMENTS_MAX = 8;
+const NOTES_MAX = 30;
+
+/** @param {Viewer} viewer */
+export function bindEvents(viewer) {
+  const { names } = viewer.match;
+
+  /** @type {(turn: number, seat: number | undefined, text: string, at?: Target | null) => HTMLElement} */
+  const line = (turn, seat, text, at) =>
+    h(
+      "button",
+      { class: "event", "data-action": "goTo", "data-value": turn, "data-at": JSON.stringify(at ?? null) },
+      h("span", { class: "muted" }, String(turn)),
+      h("span", {}, seat !== undefined && seatLabel(seat, names), ` ${text}`),
+    );
+
+  /** @param {Scene} scene */
+  const notes = ({ frame }) =>
+    viewer
+      .notesAt(frame.turn)
+      .filter(({ text, x, unit }) => text && (!viewer.drawing || (x === undefined && unit === undefined)))
+      .slice(0, NOTES_MAX)
+      .map(({ seat, text = "" }) => line(frame.turn, seat, text));
+
+  /** @param {Scene} scene */
+  const refusals = ({ frame, next }) =>
+    (next?.receipts ?? [])
+      .flatMap((receipt, seat) => (receipt?.rejected ?? []).map((rejected) => ({ ...rejected, seat })))
+      .filter(({ seat }) => viewer.seat === null || viewer.seat === seat)
+      .slice(0, REFUSALS_MAX)
+      .map(({ seat, index, reason }) => {
+        const row = next?.orders[seat][index];
+        return line(frame.turn, seat, reason, row && viewer.drawing?.order(row, seat).target);
+      });
+
+  /** @param {Scene} scene */
+  const latest = ({ frame }) =>
+    [...viewer.reel.rows.slice(0, frame.turn), frame]
+      .flatMap(({ turn, moments }) => moments.map((moment) => ({ ...moment, turn })))
+      .filter(({ kind }) => kind !== "refusal" && !viewer.mutedKinds.has(kind))
+      .filter(({ seat }) => viewer.seat === null || viewer.seat === seat)
+      .slice(-MOMENTS_MAX)
+      .reverse()
+      .map(({ turn, seat, text, at }) => line(turn, seat, text, at && { x: at[0], y: at[1] }));
+
+  viewer.panels.push((scene) => {
+    // What comes and goes with each turn would only flicker during play.
+    const groups = {
+      "Refused orders": viewer.playback.playing ? [] : refusals(scene),
+      Notes: notes(scene),
+      Events: latest(scene),
+    };
+    const parts = Object.entries(groups).filter(([, lines]) => lines.length);
+    patch(byId("events"), ...parts.flatMap(([title, lines]) => [h("h3", {}, title), ...lines]));
+    byId("events").hidden = !parts.length;
+  });
+}

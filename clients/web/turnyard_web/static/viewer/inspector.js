@@ -1,0 +1,81 @@
+/**
+ * The selected square or unit: what it is, what it was told, and what the bots noted on it.
+ *
+ * @import { Drawing, Fact, Scene, Target } from "./types.js"
+ * @import { Viewer } from "./viewer.js"
+ */
+
+import { byId, figure, h, patch } from "./dom.js";
+import { glyph, seatLabel } from "./seats.js";
+
+const LINES_MAX = 30;
+
+/** @param {Fact[]} facts */
+export function factList(facts) {
+  return facts.flatMap(([label, value, seat]) => [
+    h("dt", {}, label),
+    h("dd", {}, seat !== undefined && glyph(seat), figure(value)),
+  ]);
+}
+
+/**
+ * @param {Viewer} viewer
+ * @param {Drawing} drawing
+ */
+export function bindInspector(viewer, drawing) {
+  const panel = byId("inspector");
+  viewer.panels.push((scene) => {
+    const target = viewer.selection;
+    panel.hidden = !target;
+    if (!target) return;
+    const { title, seat, facts } = drawing.inspect(target, scene);
+    const close = h("button", { class: "chip", "data-action": "dismiss", "aria-label": "Close" }, "Esc");
+    const isHere = sameSpot(drawing, scene, target);
+    const notes = viewer.notesAt(scene.frame.turn).filter((note) => note.text && isHere(note));
+    const end = viewer.reel.rows.find(({ gone }) => gone?.includes(target.unit ?? -1))?.turn;
+    patch(
+      panel,
+      h(
+        "div",
+        { class: "spread" },
+        h("h2", {}, title),
+        seat !== undefined && seatLabel(seat, viewer.match.names),
+        close,
+      ),
+      h("dl", { class: "facts" }, ...factList(facts), ...orders(drawing, scene, isHere)),
+      ...notes
+        .slice(0, LINES_MAX)
+        .map(({ text, seat }) => h("p", { class: "note" }, seat !== undefined && glyph(seat), text)),
+      end !== undefined &&
+        h(
+          "button",
+          { class: "chip", "data-action": "goTo", "data-value": end - 1 },
+          `Go to its last turn, ${end - 1}`,
+        ),
+    );
+  });
+}
+
+/** @type {(drawing: Drawing, scene: Scene, target: Target) => (other: Target) => boolean} */
+const sameSpot = (drawing, scene, target) => {
+  const here = drawing.locate(target, scene);
+  return (other) => {
+    const there = here && drawing.locate(other, scene);
+    return here !== null && there?.x === here.x && there.y === here.y;
+  };
+};
+
+/** @type {(drawing: Drawing, scene: Scene, isHere: (target: Target) => boolean) => HTMLElement[]} */
+const orders = (drawing, { next, fog }, isHere) => {
+  const found = next?.orders.flatMap((rows, seat) =>
+    rows.flatMap((row, index) => {
+      const { target, text } = drawing.order(row, seat);
+      return (fog === null || fog === seat) && isHere(target) ? [{ seat, index, text }] : [];
+    }),
+  );
+  return (found ?? []).slice(0, LINES_MAX).flatMap(({ seat, index, text }) => {
+    const refusal = next?.receipts[seat]?.rejected.find((rejected) => rejected.index === index);
+    const reason = refusal && h("p", { class: "bad" }, `Refused: ${refusal.reason}`);
+    return [h("dt", {}, "order"), h("dd", {}, glyph(seat), text, reason)];
+  });
+};

@@ -1,0 +1,39 @@
+/**
+ * A game's own figures: those of the position, and those that add up over the turns so far.
+ *
+ * @import { Viewer } from "./viewer.js"
+ */
+
+import { byId, figure, h, patch, shortFigure } from "./dom.js";
+import { glyph } from "./seats.js";
+
+/** @param {Viewer} viewer */
+export function bindLedger(viewer) {
+  const [panel, { names }] = [byId("ledger"), viewer.match];
+  viewer.panels.push(({ frame }) => {
+    /** @type {Record<string, number[]>} */
+    const totals = {};
+    const { rows } = viewer.reel;
+    for (const { ledger = {} } of rows.length > frame.turn ? rows.slice(0, frame.turn + 1) : []) {
+      for (const [label, amounts] of Object.entries(ledger)) {
+        totals[label] = amounts.map((amount, seat) => amount + (totals[label]?.[seat] ?? 0));
+      }
+    }
+    const lines = Object.entries({ ...viewer.drawing?.accounts?.(frame), ...totals }).map(
+      ([label, amounts]) => {
+        const cells = Array.isArray(amounts)
+          ? amounts.map((amount) => h("td", { title: amount }, shortFigure(amount)))
+          : [h("td", { colspan: names.length, class: "whole" }, figure(amounts))];
+        return h("tr", {}, h("th", {}, label), ...cells);
+      },
+    );
+    const head = h(
+      "tr",
+      {},
+      h("th", {}, h("h3", {}, "Accounts")),
+      ...names.map((name, seat) => h("th", { title: name }, glyph(seat))),
+    );
+    panel.hidden = !lines.length;
+    patch(panel, h("table", {}, head, ...lines));
+  });
+}

@@ -1,0 +1,59 @@
+/**
+ * Each seat's standing, and the time that it took for the turn.
+ *
+ * @import { Viewer } from "./viewer.js"
+ */
+
+import { byId, figure, h, patch, shortFigure } from "./dom.js";
+import { peak } from "./maths.js";
+import { seatLabel } from "./seats.js";
+
+/** @param {Viewer} viewer */
+export function bindScoreboard(viewer) {
+  const { match } = viewer;
+  const headings = ["score", ...match.tally_labels, ...(match.timed ? ["ms"] : [])];
+  const rows = match.names.map((name, seat) => {
+    const [cells, bar, fate] = [
+      headings.map(() => h("td")),
+      h("i", { class: `lead seat-${seat}` }),
+      h("small"),
+    ];
+    const who = h("button", { title: `Seat ${seat}: ${name}` }, seatLabel(seat, match.names), fate);
+    const row = h("tr", { "data-action": "follow", "data-value": seat }, h("th", {}, who, bar), ...cells);
+    return { row, who, cells, bar, fate };
+  });
+  const head = h("tr", {}, h("th", {}, "seat"), ...headings.map((heading) => h("th", {}, heading)));
+  byId("seats").append(h("table", {}, h("thead", {}, head), h("tbody", {}, ...rows.map(({ row }) => row))));
+
+  viewer.panels.push(({ frame }) => {
+    const outcome = frame.turn === match.turns ? match.outcome : null;
+    const scores = outcome?.scores ?? frame.tallies.map(({ score }) => score);
+    rows.forEach(({ row, who, cells, bar, fate }, seat) => {
+      const [{ status, army, economy }, took] = [frame.tallies[seat], frame.charged_ms[seat]];
+      const out = !["playing", "survived"].includes(status);
+      const texts = [figure(scores[seat]), shortFigure(army), shortFigure(economy), figure(took ?? "")];
+      cells.forEach((cell, column) => {
+        cell.textContent = texts[column];
+      });
+      cells[3]?.classList.toggle("bad", took !== null && took >= frame.budget_ms);
+      cells[3]?.setAttribute(
+        "title",
+        `of ${frame.budget_ms} ms, with ${frame.receipts[seat]?.bank_ms ?? 0} ms in the bank`,
+      );
+      fate.textContent = [outcome && `#${outcome.ranks[seat]}`, out && status].filter(Boolean).join(" ");
+      bar.style.scale = `${Math.max(0, scores[seat]) / peak(scores)} 1`;
+      row.className = `${out ? "out" : ""} ${viewer.seat === seat ? "followed" : ""}`;
+      who.ariaPressed = String(viewer.seat === seat);
+    });
+
+    const verdict = byId("verdict");
+    verdict.hidden = !outcome;
+    if (outcome) {
+      const winners = outcome.ranks.flatMap((rank, seat) =>
+        rank === 1 ? [seatLabel(seat, match.names)] : [],
+      );
+      const reason = h("span", { class: "muted" }, outcome.reason.replaceAll("_", " "));
+      patch(verdict, ...winners, h("span", {}, winners.length > 1 ? "draw" : "wins"), reason);
+    }
+  });
+}

@@ -1,0 +1,94 @@
+/**
+ * Where a match comes from: a server's API, or the exported page itself.
+ *
+ * @import { FramePack, Overview, Progress, Row } from "./types.js"
+ */
+
+const RETRY_MS = 1000;
+
+/** The server's own account of why it will not answer. Asking again is no use. */
+export class Refusal extends Error {}
+
+export class ServerSource {
+  /** @param {string} path */
+  constructor(path) {
+    this.path = path;
+    /** @type {(reachable: boolean) => void} */
+    this.onContact = () => {};
+  }
+
+  /** @returns {Promise<Overview>} */
+  overview() {
+    return this.#get("");
+  }
+
+  /** @type {(first: number, count: number) => Promise<FramePack>} */
+  frames = (first, count) => this.#get(`/frames?from=${first}&count=${count}`);
+
+  /** @type {(first: number) => Promise<Row[]>} */
+  timeline = async (first) => (await this.#get(`/timeline?from=${first}`)).rows;
+
+  /** @type {(game: string) => Promise<any>} */
+  drawingModule = (game) => import(`../games/${encodeURIComponent(game)}.js`);
+
+  /**
+   * Reports progress until the match ends, through any number of restarts of the server.
+   * @param {(progress: Progress) => void} report
+   */
+  follow(report) {
+    const socket = new WebSocket(`${location.origin.replace("http", "ws")}${this.path}/live`);
+    let live = true;
+    socket.onmessage = ({ data }) => {
+      const progress = JSON.parse(data);
+      live = progress.live;
+      this.onContact(true);
+      report(progress);
+    };
+    socket.onclose = () => {
+      if (!live) return;
+      this.onContact(false);
+      setTimeout(() => this.follow(report), RETRY_MS);
+    };
+  }
+
+  /** @param {string} tail */
+  async #get(tail) {
+    for (;;) {
+      const response = await fetch(this.path + tail).catch(() => null);
+      const answer = await response?.json().catch(() => null);
+      // A hidden match says Refresh and a busy server Retry-After: both pass.
+      const passing = response?.headers.has("Refresh") || response?.headers.has("Retry-After");
+      this.onContact(Boolean(answer) && !passing);
+      if (answer && response?.ok) return answer;
+      if (answer && !passing) throw new Refusal(answer.error);
+      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    }
+  }
+}
+
+export class EmbeddedSource {
+  /** @param {{ overview: string, timeline: string, frames_per_pack: number, packs: string[] }} data */
+  constructor(data) {
+    this.data = data;
+  }
+
+  /** @returns {Promise<Overview>} */
+  overview() {
+    return unpack(this.data.overview);
+  }
+
+  /** @type {(first: number, count: number) => Promise<FramePack>} */
+  frames = (first) => unpack(this.data.packs[Math.floor(first / this.data.frames_per_pack)]);
+
+  /** @type {(first: number) => Promise<Row[]>} */
+  timeline = async (first) => (await unpack(this.data.timeline)).slice(first);
+
+  /** @type {(game: string) => Promise<any>} */
+  drawingModule = (game) => import(`games/${game}.js`);
+}
+
+/** @param {string} base64 */
+function unpack(base64) {
+  const packed = new Blob([Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0))]);
+  return new Response(packed.stream().pipeThrough(new DecompressionStream("gzip"))).json();
+}

@@ -1,0 +1,142 @@
+/**
+ * The viewer's state. A change asks for one animation frame, so a paused viewer does nothing at all.
+ *
+ * @import { EmbeddedSource, ServerSource } from "./source.js"
+ * @import { Drawing, Frame, Note, Overview, Scene, Target } from "./types.js"
+ */
+
+import { byId } from "./dom.js";
+import { Playback } from "./playback.js";
+import { Reel } from "./reel.js";
+import { Stage } from "./stage.js";
+import { readTheme } from "./theme.js";
+
+const LOOK_AHEAD_S = 1.5;
+const TICK_MS_MAX = 100; // A tab that was hidden goes on where it was.
+
+export class Viewer {
+  theme = readTheme();
+  /** @type {number | null} The seat that is followed. */
+  seat = null;
+  /** @type {Target | null} */
+  selection = null;
+  layers = new Set(["notes", "fog"]);
+  /** The kinds of moment that have no markers. */
+  mutedKinds = new Set(["refusal"]);
+  look = 0;
+  /** @type {Map<number, Note[]>[]} */
+  flogs = [];
+  flogsFromOne = false;
+  /** @type {((scene: Scene) => void)[]} Called when the turn or anything else but the motion changes. */
+  panels = [];
+  /** @type {(() => void)[]} Called for every picture, even while the turn is being fetched. */
+  gauges = [];
+
+  #request = 0;
+  #lastTick = 0;
+  #stale = true;
+  #selectedAt = 0;
+  /** @type {Frame | undefined} */
+  #described;
+
+  /**
+   * @param {ServerSource | EmbeddedSource} source
+   * @param {Overview} match
+   * @param {Drawing | null} drawing
+   */
+  constructor(source, match, drawing) {
+    this.match = match;
+    this.drawing = drawing;
+    this.playback = new Playback(match);
+    this.reel = new Reel(source, match, () => this.changed());
+    this.stage = drawing && new Stage(this, drawing);
+    new ResizeObserver(() => this.changed()).observe(byId("stage"));
+    addEventListener("themechange", () => {
+      this.theme = readTheme();
+      this.changed();
+    });
+  }
+
+  changed() {
+    this.#stale = true;
+    this.redraw();
+  }
+
+  redraw() {
+    this.#request ||= requestAnimationFrame((now) => this.#tick(now));
+  }
+
+  /** @param {Target | null} target As it is in the turn that playback has reached, shown yet or not. */
+  select(target) {
+    [this.selection, this.#selectedAt] = [target, this.playback.turn];
+    this.changed();
+  }
+
+  /** @param {number} turn */
+  pauseAt(turn) {
+    this.playback.pauseAt(turn);
+    this.#fetch();
+    this.changed();
+  }
+
+  /** @returns {Scene | null} */
+  scene(position = this.playback.turn) {
+    const turn = Math.floor(position);
+    const [frame, next] = [this.reel.frames.get(turn), this.reel.frames.get(turn + 1)];
+    if (!frame || (position > turn && !next)) return null;
+    const fog = this.match.fog_of_war && this.layers.has("fog") ? this.seat : null;
+    return { frame, next, phase: position - turn, fog, look: this.look };
+  }
+
+  /** @param {number} turn */
+  notesAt(turn) {
+    if (!this.layers.has("notes")) return [];
+    const written = this.reel.notes.get(turn) ?? [];
+    return [
+      ...written.filter(({ seat }) => this.seat === null || seat === this.seat),
+      ...this.flogs.flatMap((flog) => flog.get(turn + Number(this.flogsFromOne)) ?? []),
+    ];
+  }
+
+  #fetch() {
+    const { turn, playing, speed } = this.playback;
+    const underWay = playing && this.reel.frames.has(turn);
+    this.reel.want(turn, underWay ? Math.ceil(speed * LOOK_AHEAD_S) : 1);
+  }
+
+  /** @param {number} now */
+  #tick(now) {
+    const { playback } = this;
+    const [elapsedMs, wasPlaying] = [Math.min(TICK_MS_MAX, now - (this.#lastTick || now)), playback.playing];
+    const flowing = playback.advance(elapsedMs, (turn) => this.reel.frames.has(turn)) && playback.moving;
+    [this.#request, this.#lastTick] = [0, flowing ? now : 0];
+    this.#fetch();
+    if (flowing) this.redraw();
+
+    const scene = this.scene();
+    if (scene && (this.#stale || scene.frame !== this.#described || wasPlaying !== playback.playing)) {
+      this.#describe(scene);
+    }
+    if (scene) this.stage?.paint(this.scene(playback.shown) ?? scene);
+    for (const gauge of this.gauges) gauge();
+  }
+
+  /** @param {number} goal The selection goes along with its unit to this turn, as far as frames are at hand. */
+  #follow(goal) {
+    const [{ frames }, step] = [this.reel, Math.sign(goal - this.#selectedAt)];
+    for (let turn = this.#selectedAt; turn !== goal && this.selection; turn += step) {
+      const [from, to] = [frames.get(turn), frames.get(turn + step)];
+      if (!from || !to || !this.drawing?.follow) break;
+      this.selection = this.drawing.follow(this.selection, from, to);
+    }
+    this.#selectedAt = goal;
+  }
+
+  /** @param {Scene} scene */
+  #describe(scene) {
+    this.#follow(scene.frame.turn);
+    [this.#described, this.#stale] = [scene.frame, false];
+    for (const panel of this.panels) panel(scene);
+    byId("stage").dataset.turn = String(scene.frame.turn);
+  }
+}

@@ -1,0 +1,88 @@
+"""`turnyard view`."""
+
+import logging
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+from urllib.parse import quote, urlencode
+
+from cyclopts import Parameter, validators
+
+from turnyard_rules.errors import BadInput
+from turnyard_server.cli.browser import open_in_browser
+from turnyard_server.cli.flags import Flag
+from turnyard_server.cli.logging_setup import configure_logging
+from turnyard_server.cli.running import run
+from turnyard_server.cli.text import say
+from turnyard_server.net.listening import open_port, port_of
+from turnyard_server.store.files import using
+from turnyard_server.web.local import LocalLibrary, file_id
+from turnyard_server.web.serving import serve_site
+from turnyard_server.web.site import local_site
+
+_Number = Annotated[int | None, Parameter(validator=validators.Number(gte=0))]
+
+
+def view(
+    file: Path,
+    /,
+    *,
+    turn: _Number = None,
+    seat: _Number = None,
+    flog: Annotated[tuple[Path, ...], Parameter(consume_multiple=False, show_default=False)] = (),
+    port: Annotated[int, Parameter(validator=validators.Number(gte=0, lte=65_535))] = 0,
+    no_browser: Flag = False,
+) -> None:
+    """Watch a log, an official replay or a folder of them in the browser, until Ctrl-C.
+
+    Example: `turnyard view turnyard-logs`
+
+    Parameters
+    ----------
+    file
+        A log or an official replay; or a folder, whose list picks up new matches.
+    turn
+        Start paused, after this many turns.
+    seat
+        Follow this seat, under its fog of war if the game has any.
+    flog
+        Lay a Fluorine f-log over the match; repeatable.
+    port
+        The port on 127.0.0.1. 0 is any free one.
+    no_browser
+        Only print the address.
+    """
+    for path in (file, *flog):
+        with using(path):
+            path.stat()
+    library, page = LocalLibrary(file, flog), "/"
+    if not file.is_dir():
+        _check(library, file, turn, seat)
+        moment = urlencode({key: n for key, n in {"turn": turn, "seat": seat}.items() if n is not None})
+        page = f"/matches/{quote(file_id(file))}{'#' if moment else ''}{moment}"
+    elif turn is not None or seat is not None or flog:
+        raise BadInput("--turn, --seat and --flog belong to one match; name its file instead of a folder")
+    configure_logging(logging.WARNING)
+
+    async def show() -> None:
+        listeners = await open_port("127.0.0.1", port, "--port")
+        url = f"http://127.0.0.1:{port_of(listeners)}{page}"
+        print(f"Watch at {url}\nPress Ctrl-C to stop.", flush=True)
+        if not no_browser:
+            open_in_browser(url)
+        await serve_site(local_site(library), listeners)
+
+    with suppress(KeyboardInterrupt):
+        run(show)
+
+
+def _check(library: LocalLibrary, file: Path, turn: int | None, seat: int | None) -> None:
+    try:
+        reel = library.read(file_id(file))
+    except BadInput as error:  # The page says the same, and shows the match once the file is mended.
+        say(f"turnyard: {error}")
+        return
+    if turn is not None and turn > reel.last_turn:
+        raise BadInput(f"there is no turn {turn}; the match has turns 0 to {reel.last_turn}")
+    if seat is not None and seat >= reel.match.seats:
+        raise BadInput(f"there is no seat {seat}; the match has seats 0 to {reel.match.seats - 1}")

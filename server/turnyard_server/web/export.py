@@ -1,0 +1,77 @@
+"""One page that holds the viewer and a whole match, and asks no server for anything."""
+
+import base64
+import gzip
+import hashlib
+import posixpath
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from markupsafe import Markup
+
+from turnyard_protocol.model import to_json
+from turnyard_server.store.files import using
+from turnyard_server.web import frames
+from turnyard_server.web.local import notes_beside, read_reel
+from turnyard_server.web.notes import read_notes
+from turnyard_server.web.pages import TEMPLATES
+from turnyard_web import STATIC
+from turnyard_web.drawing import drawing_of
+
+FRAMES_PER_PACK = 25
+_RELATIVE_IMPORT = re.compile(r"""(from\s+["'])(\.[^"']+)""")
+
+
+def html_page(log_path: Path) -> bytes:
+    """Make the page for a log or an official replay, with any notes that lie beside it."""
+    reel = read_reel(log_path)
+    notes, matches, rows, packs = notes_beside(log_path, reel), reel.replay(0), [], []
+    with using(log_path):
+        while batch := list(islice(matches, FRAMES_PER_PACK)):
+            turns = range(batch[0].turn, batch[-1].turn + 1)
+            rows += map(frames.timeline_row, batch)
+            packs.append(_pack({"frames": list(map(frames.frame, batch)), "notes": read_notes(notes, turns)}))
+    overview = frames.overview(reel.match, reel.last_turn, reel.outcome)
+    data = {
+        "overview": _pack({**overview, "live": False, "noted_seats": list(notes), "flogs": 0}),
+        "timeline": _pack(rows),
+        "frames_per_pack": FRAMES_PER_PACK,
+        "packs": packs,
+    }
+    embedded = {
+        "data": data,
+        "imports": dict(_modules(reel.match.game.name)),
+        "style": Markup("".join(_text(STATIC / name) for name in ("site.css", "viewer.css"))),
+        "theme": Markup(_text(STATIC / "site" / "theme.js")),
+        "icon": _data_address("image/svg+xml", _text(STATIC / "icon.svg")),
+        # It depends on every name and note, so none of them can hold it.
+        "nonce": hashlib.sha256(to_json(data)).hexdigest(),
+    }
+    return TEMPLATES.get_template("viewer.html").render(match=reel.match, embedded=embedded).encode()
+
+
+def _modules(game: str) -> Iterator[tuple[str, str]]:
+    """Yield an import map. A module in a `data:` address has no folder, so its imports get full names."""
+    paths = {f"viewer/{path.name}": path for path in sorted((STATIC / "viewer").glob("*.js"))}
+    if script := drawing_of(game).script:
+        paths[f"games/{game}.js"] = script
+    for name, path in paths.items():
+        yield name, _data_address("text/javascript", _with_full_names(_text(path), posixpath.dirname(name)))
+
+
+def _with_full_names(source: str, folder: str) -> str:
+    return _RELATIVE_IMPORT.sub(lambda found: found[1] + posixpath.normpath(f"{folder}/{found[2]}"), source)
+
+
+def _text(path: Path) -> str:
+    return path.read_text(encoding="utf-8")
+
+
+def _data_address(media_type: str, text: str) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(text.encode()).decode()}"
+
+
+def _pack(value: object) -> str:
+    return base64.b64encode(gzip.compress(to_json(value), compresslevel=6, mtime=0)).decode()

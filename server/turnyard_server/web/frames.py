@@ -1,0 +1,78 @@
+"""What the viewer is told of a match. docs/http-api.md describes each field."""
+
+from typing import Any
+
+from turnyard_protocol.messages import Receipt
+from turnyard_rules.match.fold import Match
+from turnyard_rules.match.moments import highlights_of
+from turnyard_rules.turns import Outcome
+from turnyard_web.drawing import drawing_of
+
+_MISHAPS = {
+    "missed": "missed the deadline",
+    "timeout": "ran out of time",
+    "crashed": "crashed",
+    "malformed": "sent a malformed answer",
+}
+
+
+def overview(match: Match, last_turn: int, outcome: Outcome | None) -> dict[str, Any]:
+    """Describe what never changes. Seeds, sessions and planned luck are never part of it."""
+    game, created = match.game, match.created
+    return {
+        "match": created.match,
+        "game": game.name,
+        "title": game.title,
+        "names": match.names,
+        "fog_of_war": game.fog_of_war,
+        "drawn": drawing_of(game.name).script is not None,
+        "tally_labels": game.tally_labels,
+        "order_columns": game.dialect.order_columns,
+        "time_control": created.time_control,
+        "timed": not created.imported,
+        "settings": created.settings,
+        "map": created.map,
+        "map_size": created.map.size,
+        "turns": last_turn,
+        "outcome": outcome,
+    }
+
+
+def frame(match: Match) -> dict[str, Any]:
+    """Describe a position, and the orders that led to it."""
+    assert match.played is not None
+    game = match.game
+    return {
+        **_summary(match),
+        "board": {**game.describe(match.state), **drawing_of(game.name).board_extras(match.state)},
+        "orders": [play.orders for play in match.played.plays],
+        "receipts": match.receipts,
+    }
+
+
+def timeline_row(match: Match) -> dict[str, Any]:
+    assert match.played is not None
+    return {**_summary(match), **drawing_of(match.game.name).timeline_extras(match.played)}
+
+
+def _summary(match: Match) -> dict[str, Any]:
+    control, game = match.created.time_control, match.game
+    moments = [highlight._asdict() for highlight in highlights_of(match)]
+    for seat, receipt in enumerate(match.receipts):
+        moments += _mishaps(seat, receipt) if receipt else ()
+    return {
+        "turn": match.turn,
+        "tallies": [tally._asdict() for tally in game.tallies(match.state)],
+        "charged_ms": [receipt and receipt.charged_ms for receipt in match.receipts],
+        "budget_ms": control.turn_ms * game.budget_factor(match.turn) if match.turn else control.setup_ms,
+        "moments": moments,
+    }
+
+
+def _mishaps(seat: int, receipt: Receipt) -> list[dict[str, Any]]:
+    found = []
+    if receipt.verdict != "accepted":
+        found.append(("miss", _MISHAPS[receipt.verdict] + (f": {receipt.detail}" if receipt.detail else "")))
+    if count := len(receipt.rejected):
+        found.append(("refusal", f"had {count} order{'s' if count > 1 else ''} refused"))
+    return [{"kind": kind, "seat": seat, "text": text, "at": None} for kind, text in found]

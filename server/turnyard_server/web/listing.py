@@ -1,0 +1,57 @@
+"""The list of finished matches, as the front page and the API both give it."""
+
+from typing import Any
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+
+from turnyard_protocol.limits import SEATS_MAX, SEATS_MIN
+from turnyard_rules.errors import quoted
+from turnyard_rules.registry import game_names, load_game
+from turnyard_server.store.summary import Query, Summary
+from turnyard_server.web.library import Library
+
+PAGE_MATCHES, PAGE_MATCHES_MAX = 50, 200
+NUMBER_MAX = 999_999_999
+
+
+def number(request: Request, name: str, low: int, high: int = NUMBER_MAX) -> int | None:
+    """Read a number from the query string. A form's empty field counts as none."""
+    text = request.query_params.get(name, "").strip()
+    if text and not (text.isascii() and text.isdigit() and len(text) < 10 and low <= int(text) <= high):
+        raise HTTPException(400, f"{name} must be a whole number from {low} to {high}, not {quoted(text)}.")
+    return int(text) if text else None
+
+
+def query_of(request: Request) -> Query:
+    return Query(
+        game=request.query_params.get("game") or None,
+        name=request.query_params.get("name", "").strip() or None,
+        seats=number(request, "seats", SEATS_MIN, SEATS_MAX),
+        offset=number(request, "offset", 0) or 0,
+        limit=number(request, "limit", 1, PAGE_MATCHES_MAX) or PAGE_MATCHES,
+    )
+
+
+async def finished(library: Library, request: Request, query: Query) -> dict[str, Any]:
+    summaries, total = await library.listing.run(lambda: library.catalogue.find(query))
+    rows = [_row(summary, withheld=_withheld(library, request, summary)) for summary in summaries]
+    return {"matches": rows, "total": total}
+
+
+def _withheld(library: Library, request: Request, summary: Summary) -> bool:
+    return summary.game not in game_names() or library.withholds(request, summary)
+
+
+def _row(summary: Summary, *, withheld: bool) -> dict[str, Any]:
+    return {
+        "id": summary.match,
+        "game": summary.game,
+        "title": load_game(summary.game).title if summary.game in game_names() else summary.game,
+        "names": [entrant.name for entrant in summary.entrants],
+        "map_size": summary.map_size,
+        "ended_at_ms": summary.ended_at_ms,
+        "withheld": withheld,
+        "outcome": None if withheld else summary.outcome,
+        "misses": None if withheld else summary.misses,
+    }

@@ -1,0 +1,71 @@
+"""The page on which a team or a trusted spectator shows a token."""
+
+from urllib.parse import parse_qsl
+
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import RedirectResponse, Response
+
+from turnyard_server.web.credentials import (
+    SPECTATOR_COOKIE,
+    TEAM_COOKIE,
+    Claim,
+    claim_of,
+    is_spectator,
+    is_token,
+)
+from turnyard_server.web.hosted import HostedLibrary
+from turnyard_server.web.pages import render
+
+FORM_BYTES_MAX = 4096
+COOKIE_S = 30 * 24 * 3600
+
+
+async def sign_in(library: HostedLibrary, request: Request) -> Response:
+    if request.method != "POST":
+        return await _page(library, request)
+    form = await _form(request)
+    token, response = form.get("token", "").strip(), RedirectResponse("/sign-in", 303)
+
+    def remember(cookie: str, value: str) -> None:
+        secure = request.url.scheme == "https"
+        response.set_cookie(cookie, value, COOKIE_S, secure=secure, httponly=True, samesite="lax")
+
+    if form.get("as") == "nobody":
+        response.delete_cookie(TEAM_COOKIE)
+        response.delete_cookie(SPECTATOR_COOKIE)
+    elif form.get("as") == "spectator":
+        if not is_token(token, library.spectating.token):
+            return await _page(library, request, "That is not the spectator token.")
+        remember(SPECTATOR_COOKIE, token)
+    else:
+        claim = Claim(form.get("name", "").strip(), token)
+        if await library.team(claim) is None:
+            return await _page(library, request, "That name and token do not belong together.")
+        remember(TEAM_COOKIE, claim.encoded())
+    return response
+
+
+async def _page(library: HostedLibrary, request: Request, problem: str | None = None) -> Response:
+    return render(
+        request,
+        "sign_in.html",
+        status_code=403 if problem else 200,
+        problem=problem,
+        team=await library.team(claim_of(request)),
+        takes_spectators=library.spectating.token is not None,
+        spectator=is_spectator(request, library.spectating.token),
+    )
+
+
+async def _form(request: Request) -> dict[str, str]:
+    if request.headers.get("sec-fetch-site", "none") not in ("same-origin", "none"):
+        raise HTTPException(400, "Sign in on this site's own page.")
+    body = b""
+    try:
+        async for piece in request.stream():
+            if len(body := body + piece) > FORM_BYTES_MAX:
+                raise HTTPException(413, "That is too long for a name and a token.")
+    except ClientDisconnect:
+        raise HTTPException(400, "The form was cut short.") from None
+    return dict(parse_qsl(body.decode(errors="replace")))
