@@ -58,6 +58,6 @@ async def kills(folder):
     assert not (server.data / "damaged").exists()
     resumed = sum(event["event"] == "match resumed" for event in server.events())
     return (
-        f"{KILLS} kills and {resumed} resumptions; all {len(ended)} matches ({sum(m.turn for m in ended)} turns) "
-        "finished and verify, and every bot was told exactly what its log says"
+        f"{KILLS} kills and {resumed} resumptions; all {len(ended)} matches "
+        f"({sum(m.turn for m in ended)} turns) finished and verify, and all that bots were told is in the logs"
     )

@@ -41,8 +41,9 @@ async def siege(folder):
     quarters = [max(memory[len(memory) * part // 4 : len(memory) * (part + 1) // 4]) for part in range(4)]
     assert quarters[3] < 1.1 * quarters[1], quarters
     return (
-        f"no miss in {verdicts['ada']['accepted']} turns and {len(memory)} s, beside {PESTS} pests that connected "
-        f"{connections.value} times; memory by quarter: {', '.join(f'{mib:.0f}' for mib in quarters)} MiB"
+        f"no miss in {verdicts['ada']['accepted']} turns and {len(memory)} s, beside {PESTS} pests "
+        f"that connected {connections.value} times; memory by quarter: "
+        f"{', '.join(f'{mib:.0f}' for mib in quarters)} MiB"
     )
 
 

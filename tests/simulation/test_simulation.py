@@ -13,6 +13,11 @@ def test_a_quick_batch_breaks_no_promise(first):
     assert {"power cut", "match resumed", "seat rejoined", "seat missed", "match ended"} <= happened
 
 
+@pytest.mark.parametrize("seed", [1266], ids=["a pause during the first ping"])
+def test_runs_that_once_broke_a_promise(seed):
+    assert "match ended" in simulate(seed)
+
+
 def test_a_seed_repeats_its_run():
     assert [simulate(seed) for seed in (3, 4, 5)] == [simulate(seed) for seed in (3, 4, 5)]
 

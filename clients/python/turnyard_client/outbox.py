@@ -1,6 +1,9 @@
 """Bytes on their way to a peer. One task writes them, so no deadline ever cuts a message in half."""
 
+import os
+import sys
 from collections.abc import Callable
+from contextlib import suppress
 
 import trio
 
@@ -8,11 +11,8 @@ STREAM_FAILURES = (trio.BrokenResourceError, trio.ClosedResourceError)
 
 
 class Outbox:
-    def __init__(
-        self, stream: trio.abc.SendStream, bytes_max: int, send_now: Callable[[bytes], int] | None = None
-    ) -> None:
-        """`send_now` writes what it can without waiting, which saves waking the writer task."""
-        self._stream, self._bytes_max, self._send_now = stream, bytes_max, send_now
+    def __init__(self, stream: trio.abc.SendStream, bytes_max: int) -> None:
+        self._stream, self._bytes_max, self._descriptor = stream, bytes_max, _descriptor_of(stream)
         self._waiting: list[bytes] = []
         self._unsent_bytes = 0
         self._closed = False
@@ -22,8 +22,10 @@ class Outbox:
         """Queue data, or return False if the peer has left too much unread. After `close` it is dropped."""
         if self._closed:
             return True
-        if self._send_now and not self._unsent_bytes:
-            data = data[self._send_now(data) :]
+        if self._descriptor and not self._unsent_bytes:
+            # Usually all of it fits at once, which saves waking the task. If not, the task finds out why.
+            with suppress(OSError):
+                data = data[os.write(self._descriptor(), data) :]
         if self._unsent_bytes and self._unsent_bytes + len(data) > self._bytes_max:
             return False
         if data:
@@ -49,3 +51,13 @@ class Outbox:
                 self._unsent_bytes -= len(data)
         except STREAM_FAILURES:
             self._closed = True
+
+
+def _descriptor_of(stream: trio.abc.SendStream) -> Callable[[], int] | None:
+    """Return how to get a descriptor that never blocks. Once the stream is closed, that gives -1."""
+    if sys.platform != "win32":
+        if isinstance(stream, trio.lowlevel.FdStream):
+            return stream.fileno
+        if isinstance(stream, trio.SocketStream):
+            return stream.socket.fileno
+    return None

@@ -89,7 +89,8 @@ class Link:
             if isinstance(message, Answer):
                 deliver(message, self._read_at)
             elif isinstance(message, Pong) and (sent_at := self._pings.pop(message.nonce, None)) is not None:
-                self._round_trips_s.append(self._clock.now() - sent_at)
+                # In real time: on the fair clock, a pause would hide the delay that is to be refunded.
+                self._round_trips_s.append(self._read_at - sent_at)
 
     async def beat(self) -> None:
         """Ping until the peer falls silent, and then close."""
@@ -98,7 +99,7 @@ class Link:
             if len(self._pings) >= ROUND_TRIPS_KEPT:
                 del self._pings[next(iter(self._pings))]
             nonce = secrets.token_hex(4)
-            self._pings[nonce] = self._clock.now()
+            self._pings[nonce] = trio.current_time()
             self.send(Ping(nonce=nonce))
             await trio.sleep(PING_S)
         self.close(PeerError(Code.TOO_SLOW, f"Nothing was heard for {SILENCE_S:g} s"))

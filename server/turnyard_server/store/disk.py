@@ -32,11 +32,15 @@ class Disk:
         self.sync_file(path)
 
     def put(self, path: Path, offset: int, data: bytes) -> None:
-        flags = os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0)
-        with os.fdopen(os.open(path, flags, 0o644), "wb") as file:
-            file.seek(offset)
-            file.write(data)
-            file.truncate()  # Only now, so that writing a line again never loses it.
+        # As few system calls as can be: after each, this thread waits to get the interpreter back.
+        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0), 0o644)
+        try:
+            end = os.lseek(descriptor, offset, os.SEEK_SET) + len(data)
+            while data:
+                data = data[os.write(descriptor, data) :]
+            os.ftruncate(descriptor, end)  # Only now, so that writing a line again never loses it.
+        finally:
+            os.close(descriptor)
 
     def sync_file(self, path: Path) -> None:
         _sync(path, os.O_WRONLY)

@@ -26,7 +26,7 @@ class ChildPlayer(Player):
         """Set once the bot can be asked, or is dead."""
         self.death: str | None = None
         self._tree, self._stderr, self._complain = tree, stderr, complain
-        self._outbox = Outbox(tree.process.stdin, UNREAD_BYTES_MAX, tree.direct_writer())
+        self._outbox = Outbox(tree.process.stdin, UNREAD_BYTES_MAX)
         self._dismissed, self._output_ended, self._stderr_ended = trio.Event(), trio.Event(), trio.Event()
         self._complaints = 0
 

@@ -6,7 +6,7 @@ import shlex
 import signal
 import subprocess
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -65,21 +65,6 @@ class ProcessTree:
                     start_new_session=True,
                 )
         return cls(process, marker)
-
-    def direct_writer(self) -> Callable[[bytes], int] | None:
-        """Return a way to write to the process without waiting, where the platform has one."""
-        if sys.platform == "win32":
-            return None
-        stdin = self.process.stdin
-        assert isinstance(stdin, trio.lowlevel.FdStream)
-
-        def write(data: bytes) -> int:
-            try:
-                return os.write(stdin.fileno(), data)
-            except OSError:  # Full or broken: the writer task finds out which.
-                return 0
-
-        return write
 
     def kill(self) -> None:
         if sys.platform == "win32":
