@@ -8,17 +8,15 @@ from turnyard_rules.halite1 import CARDINALS
 
 LAND_WORTH = 3
 """The damage that a point of production is worth."""
-RIPE = 1
-SPREAD = 0.5
+CROWDING = 0.5
+"""The damage to give up for each point of our strength next to a square, where one blow would hit both."""
 
 
 def fight(survey: Survey, traffic: Traffic) -> dict[int, int]:
     """Send each piece that touches the front where it hurts most. Return the damage hoped for, by square."""
-    enemy = survey.strength * survey.hostile
-    in_reach = survey.around(enemy)
-    fighters = np.flatnonzero(
-        survey.mine & survey.around(survey.front).any(axis=0) & (survey.strength > RIPE * survey.production)
-    )
+    in_reach = survey.around(survey.strength * survey.hostile)
+    at_front = survey.mine & survey.around(survey.front).any(axis=0)
+    fighters = np.flatnonzero(at_front & (survey.strength > survey.production))  # The weakest grow first.
     strikes: dict[int, int] = {}
     for piece in sorted(fighters.tolist(), key=lambda piece: -traffic.strength[piece]):
         options = []
@@ -27,7 +25,7 @@ def fight(survey: Survey, traffic: Traffic) -> dict[int, int]:
             if survey.front[square] and traffic.has_room(piece, direction):
                 damage = sum(min(traffic.strength[piece], victim) for victim in in_reach[:, square].tolist())
                 crowd = sum(traffic.arriving[near] for near in survey.steps[:, square].tolist())
-                worth = damage + LAND_WORTH * survey.production.item(square) - SPREAD * crowd
+                worth = damage + LAND_WORTH * survey.production.item(square) - CROWDING * crowd
                 options.append((worth, damage, direction, square))
         if options:
             _, damage, direction, square = max(options)

@@ -6,13 +6,12 @@ import numpy as np
 
 from turnyard_client.house.halite1.veteran.survey import Survey
 from turnyard_client.house.halite1.veteran.traffic import Traffic
-from turnyard_rules.halite1 import CARDINALS, STRENGTH_MAX
+from turnyard_rules.halite1 import CARDINALS, STRENGTH_MAX, Direction
 
-REACH = 4
+REACH = 6
 """The most turns that a capture may take."""
 TARGETS = 40
 """How many of the best border squares get a team."""
-PICKY = 1.0
 
 _OPPOSITES = dict(zip(CARDINALS, CARDINALS[2:] + CARDINALS[:2], strict=True))
 
@@ -26,7 +25,7 @@ def expand(survey: Survey, traffic: Traffic) -> list[Capture]:
     """Give the best border squares a team each, as far as the pieces go."""
     # A square is passed over if its neighbours have better work elsewhere.
     nearby = survey.around(np.where(survey.mine, survey.costs, -np.inf)).max(axis=0)
-    targets = np.flatnonzero(survey.border & ~survey.front & (survey.costs <= nearby + PICKY))
+    targets = np.flatnonzero(survey.border & ~survey.front & (survey.costs < nearby))
     best = targets[survey.costs[targets].argsort(kind="stable")[:TARGETS]].tolist()
     return [Capture(target, turns) for target in best if (turns := gather(survey, traffic, target))]
 
@@ -42,27 +41,21 @@ def gather(survey: Survey, traffic: Traffic, target: int) -> int:
     for turns in range(1, REACH + 1):
         shortfall -= production
         ring = _next_ring(survey, traffic, ring, resting)
+        able = [piece for piece in ring if traffic.strength[piece] and traffic.has_room(piece, ring[piece])]
+        able.sort(key=traffic.strength.__getitem__, reverse=True)
         movers = []
-        for piece in sorted(ring, key=lambda piece: -traffic.strength[piece]):
-            if shortfall > 0 and traffic.strength[piece] and traffic.has_room(piece, ring[piece]):
-                movers.append(piece)
-                shortfall -= traffic.strength[piece]
+        while able and shortfall > 0:
+            movers.append(able.pop(0))
+            shortfall -= traffic.strength[movers[-1]]
         if shortfall <= 0:
             for piece in resting:
-                traffic.hold(piece)
+                traffic.send(piece, Direction.STILL)
             for piece in movers:
                 traffic.send(piece, ring[piece])
             return turns
-        shortfall += sum(traffic.strength[p] for p in movers) - sum(traffic.strength[p] for p in ring)
         resting += ring
         production += sum(survey.production.item(piece) for piece in ring)
-    if HOLD:
-        for piece in resting[:HOLD]:
-            traffic.hold(piece)
     return 0
-
-
-HOLD = 0
 
 
 def _next_ring(survey: Survey, traffic: Traffic, ring: dict[int, int], inside: list[int]) -> dict[int, int]:

@@ -1,27 +1,35 @@
 """Pieces without a job grow, and then walk to where they are needed."""
 
+from math import inf
+
 import numpy as np
+from numpy.typing import NDArray
 
 from turnyard_client.house.halite1.veteran.survey import Survey
-from turnyard_client.house.halite1.veteran.traffic import Traffic
+from turnyard_client.house.halite1.veteran.traffic import SPILL, Traffic
 from turnyard_rules.halite1 import STRENGTH_MAX, Direction
 
-TURNS_OF_GROWTH = 6
+TURNS_OF_GROWTH = 8
 """A piece walks once it holds this many turns of its square's production, since walking earns nothing."""
 
 
 def flow(survey: Survey, traffic: Traffic) -> None:
-    """Move the grown pieces down the survey's costs, the strongest first."""
+    """Move the grown pieces down the survey's costs. The rest stay, unless they must make way."""
     grown = survey.strength >= np.clip(TURNS_OF_GROWTH * survey.production, 1, STRENGTH_MAX)
-    walkers = np.flatnonzero(survey.mine & grown)
-    walkers = walkers[np.lexsort((survey.costs[walkers], -survey.strength[walkers]))]
-    costs = survey.around(survey.costs)[:, walkers]
-    passable = survey.around(survey.mine)[:, walkers] | (
-        np.minimum(survey.around(survey.strength)[:, walkers], STRENGTH_MAX - 1) < survey.strength[walkers]
-    )
-    costs = np.where(passable, costs, np.inf)
-    for piece, wishes in zip(walkers.tolist(), costs.argsort(axis=0, kind="stable").T.tolist(), strict=True):
+    _walk(survey, traffic, survey.mine & grown)
+    crowded = survey.strength + traffic.arriving > STRENGTH_MAX + SPILL
+    _walk(survey, traffic, survey.mine & crowded)
+
+
+def _walk(survey: Survey, traffic: Traffic, chosen: NDArray[np.bool_]) -> None:
+    """Send each free piece to the cheapest square that it can enter without waste, strongest first."""
+    pieces = np.flatnonzero(chosen)
+    pieces = pieces[np.lexsort((survey.costs[pieces], -survey.strength[pieces]))]
+    squares = survey.steps[:, pieces]
+    # Nothing is stronger than a full piece, so that attacks its equal too.
+    beatable = np.minimum(survey.strength[squares], STRENGTH_MAX - 1) < survey.strength[pieces]
+    costs = np.where(survey.mine[squares] | beatable, survey.costs[squares], np.inf)
+    for piece, ways in zip(pieces.tolist(), costs.T.tolist(), strict=True):
         if piece not in traffic.orders:
-            traffic.send(
-                piece, next((way for way in wishes if traffic.has_room(piece, way)), Direction.STILL)
-            )
+            open_ways = [way for way, cost in enumerate(ways) if cost < inf and traffic.has_room(piece, way)]
+            traffic.send(piece, min(open_ways, key=ways.__getitem__, default=Direction.STILL))

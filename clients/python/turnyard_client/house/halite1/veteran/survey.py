@@ -9,16 +9,16 @@ from turnyard_rules.halite1 import NEUTRAL, Board
 
 Costs: TypeAlias = NDArray[np.float64]
 
-FORESIGHT = 0.5
+FORESIGHT = 0.4
 """The weight of the land behind a square, against that of the square itself."""
 FORESIGHT_STEPS = 8
+"""How far behind it to look."""
 BARREN = 150.0
 """The payback time of a square that produces nothing."""
 FRONT_COST = -5.0
 """Stands in for the payback time of a square at the front, to draw pieces there."""
-STEP_COST = 2.0
+STEP_COST = 1.5
 """The turns of payback that a piece will give up to walk one step less."""
-WALL = 0.0
 
 
 class Survey:
@@ -36,9 +36,7 @@ class Survey:
         open_ground = neutral & (self.strength == 0)
         self.front = self.border & (self.hostile | open_ground & self.around(near_enemy).any(axis=0))
         """The squares that we can fight for at once."""
-        self.costs = self._spread_inward(
-            np.where(self.front, FRONT_COST, self._paybacks() + WALL * near_enemy)
-        )
+        self.costs = self._spread_inward(np.where(self.front, FRONT_COST, self._paybacks()))
 
     def around(self, values: NDArray[Any]) -> NDArray[Any]:
         """Return the values on each square and its four neighbours, by direction and then by square."""
@@ -50,7 +48,7 @@ class Survey:
         own[self.mine] = np.inf
         blended: Costs = own
         for _ in range(FORESIGHT_STEPS):
-            blended = (1 - FORESIGHT) * own + FORESIGHT * np.minimum(self.around(blended).min(axis=0), 255)
+            blended = (1 - FORESIGHT) * own + FORESIGHT * self.around(blended).min(axis=0)
         return blended
 
     def _spread_inward(self, costs: Costs) -> Costs:

@@ -1,7 +1,7 @@
 """Keeps the turn's orders, so that no piece gets two and no merger wastes strength."""
 
 from turnyard_client.house.halite1.veteran.survey import Survey
-from turnyard_rules.halite1 import STRENGTH_MAX, Direction
+from turnyard_rules.halite1 import STRENGTH_MAX
 
 SPILL = 15
 """The strength that a merger may lose to the cap. Without any, crowds would jam."""
@@ -14,6 +14,7 @@ class Traffic:
         self.orders: dict[int, int] = {}
         """The direction of each piece that has a job, by square."""
         self.arriving = [0] * len(self.strength)
+        """By square, the strength that those orders leave on it."""
 
     def has_room(self, piece: int, direction: int) -> bool:
         arriving = self.arriving[self.steps.item(direction, piece)]
@@ -22,6 +23,3 @@ class Traffic:
     def send(self, piece: int, direction: int) -> None:
         self.orders[piece] = direction
         self.arriving[self.steps.item(direction, piece)] += self.strength[piece]
-
-    def hold(self, piece: int) -> None:
-        self.send(piece, Direction.STILL)

@@ -4,16 +4,22 @@ from collections.abc import Iterator
 
 from turnyard_client import Bot
 from turnyard_client.house.halite3.veteran.chart import Chart
-from turnyard_client.house.halite3.veteran.combat import rammings
-from turnyard_client.house.halite3.veteran.economy import choose_site, wants_ship
+from turnyard_client.house.halite3.veteran.combat import Dangers, rammings
+from turnyard_client.house.halite3.veteran.economy import choose_site, savings_for, wants_ship
+from turnyard_client.house.halite3.veteran.homing import Homing, is_closing_time
 from turnyard_client.house.halite3.veteran.mining import assign_cells
 from turnyard_client.house.halite3.veteran.plans import Plan, Purpose
 from turnyard_client.house.halite3.veteran.traffic import steer
 from turnyard_rules.halite3 import Action, Board, Cell, Order, Ship
 
-FULL = 0.95
-"""A ship turns home with this share of a full load."""
-NOTES_MAX = 40
+SHIPS_EXPLAINED = 40
+COLOURS = {
+    Purpose.STUCK: "grey",
+    Purpose.RAM: "red",
+    Purpose.FLEE: "orange",
+    Purpose.RETURN: "dodgerblue",
+    Purpose.MINE: "limegreen",
+}
 
 
 class Veteran(Bot[Board, Order]):
@@ -22,62 +28,53 @@ class Veteran(Bot[Board, Order]):
     game = "halite3"
 
     def __init__(self) -> None:
-        self.returning: set[int] = set()
+        self.homing = Homing()
         self.site: Cell | None = None
         """Where the next dropoff will stand."""
 
     def play(self, board: Board) -> Iterator[Order]:
-        chart, ships, bank = Chart(board), list(board.my_ships), board.my_bank
+        chart, ships = Chart(board), list(board.my_ships)
         self.site = choose_site(chart, self.site)
-        builder = board.ship_at(self.site) if self.site else None
-        if builder in ships and builder and board.can_convert(builder):
-            yield Order.convert(builder.id)
-            ships.remove(builder)
-        plans = self.plan(chart, ships)
-        closing = board.turns_left <= margin(board) + 2
-        steps = steer(chart, plans, shared=board.my_structures if closing else ())
+        set_aside = savings_for(board, self.site) if self.site else 0
+        for ship in board.my_ships:
+            if ship.cell == self.site and board.can_convert(ship):
+                yield Order.convert(ship.id)
+                ships.remove(ship)
+                set_aside = board.convert_cost(ship)
+
+        dangers = Dangers(chart)
+        plans = self.plan(chart, dangers, ships)
+        steps = steer(chart, dangers, plans, shared=board.my_structures if is_closing_time(board) else ())
         yield from (Order.move(step.ship.id, step.way) for step in steps if step.way != Action.STAY)
 
-        if self.site:
-            bank -= (
-                board.convert_cost(builder)
-                if builder
-                else board.settings.dropoff_cost - board.settings.max_energy * FULL
-            )
-        clear = all(step.cell != board.my_shipyard for step in steps)
-        if clear and bank >= board.settings.new_entity_energy_cost and wants_ship(board):
+        can_pay = board.my_bank - set_aside >= board.settings.new_entity_energy_cost
+        if can_pay and wants_ship(board) and all(step.cell != board.my_shipyard for step in steps):
             yield Order.spawn()
         if self.notes is not None:
             self.explain(plans)
 
-    def plan(self, chart: Chart, ships: list[Ship]) -> list[Plan]:
+    def plan(self, chart: Chart, dangers: Dangers, ships: list[Ship]) -> list[Plan]:
+        """Give each ship the first purpose that applies to it."""
         board = chart.board
-        homes = [*board.my_structures, *([self.site] if self.site else [])]
-        to_home = chart.distances_to_nearest(homes)
-        affordable = board.my_bank + board.settings.max_energy * 1.5 >= board.settings.dropoff_cost
-        ports = homes if affordable else board.my_structures
-
+        self.homing.update(board, self.site)
         plans = {ship: Plan(Purpose.STUCK, ship, ship.cell) for ship in ships if not board.can_move(ship)}
-        plans |= {plan.ship: plan for plan in rammings(chart, [s for s in ships if s not in plans])}
-        for ship in ships:
-            if ship.cell in board.my_structures or ship.cargo < board.settings.max_energy * 0.4:
-                self.returning.discard(ship.id)
-            late = board.turns_left <= to_home.item(ship.cell.y, ship.cell.x) + margin(board)
-            if late or ship.cargo >= FULL * board.settings.max_energy:
-                self.returning.add(ship.id)
-            if ship.id in self.returning and ship not in plans:
-                plans[ship] = Plan(
-                    Purpose.RETURN, ship, min(ports, key=lambda port: board.distance(ship.cell, port))
-                )
-        return [*plans.values(), *assign_cells(chart, [s for s in ships if s not in plans], to_home)]
+
+        def free() -> list[Ship]:
+            return [ship for ship in ships if ship not in plans]
+
+        plans |= {plan.ship: plan for plan in rammings(chart, free())}
+        for ship in free():
+            if dangers.threaten(ship, ship.cell):
+                plans[ship] = Plan(Purpose.FLEE, ship, self.homing.port_for(board, ship))
+            elif ship.id in self.homing.returning:
+                plans[ship] = Plan(Purpose.RETURN, ship, self.homing.port_for(board, ship))
+        # Miners count on the planned dropoff, so that they are there when it opens.
+        homes = [*board.my_structures, self.site] if self.site else board.my_structures
+        return [*plans.values(), *assign_cells(chart, free(), chart.distances_to_nearest(homes))]
 
     def explain(self, plans: list[Plan]) -> None:
         if self.site:
             self.note("Next dropoff", x=self.site.x, y=self.site.y, colour="gold")
-        for purpose, ship, goal in sorted(plans)[:NOTES_MAX]:
-            self.note(f"{purpose.name.capitalize()}: ({goal.x}, {goal.y})", unit=ship.id)
-
-
-def margin(board: Board) -> int:
-    """Return the turns to allow for the last queue. A structure takes in four ships a turn."""
-    return 3 + len(board.my_ships) // (4 * len(board.my_structures))
+        for purpose, ship, goal in sorted(plans)[:SHIPS_EXPLAINED]:
+            where = "here" if goal == ship.cell else f"({goal.x}, {goal.y})"
+            self.note(f"{purpose.name.capitalize()}: {where}", unit=ship.id, colour=COLOURS[purpose])

@@ -10,7 +10,10 @@ RAM_GAIN = 300
 """The least that a ramming must promise."""
 RISK = 100
 """The loss from a collision that a ship will chance, since most enemies do not want one either."""
+TEMPTATION = 300
+"""An enemy is expected to ram a resting ship that carries this much more than it does."""
 SHIP_WORTH_PER_TURN = 4
+"""What a ship earns. With more than two seats, a trade of ships hands that to the bystanders."""
 
 
 def collision_gain(chart: Chart, ship: Ship, enemy: Ship, cell: Cell) -> float:
@@ -30,14 +33,10 @@ def rammings(chart: Chart, ships: list[Ship]) -> Iterator[Plan]:
     for ship in sorted(ships, key=lambda ship: ship.cargo):
         for cell in (board.destination(ship.cell, way) for way in DIRECTIONS):
             prey = board.ship_at(cell)
-            if (
-                prey is None
-                or prey.owner == board.seat
-                or cell in hunted
-                or board.structure_owner(cell) is not None
-            ):
+            if prey is None or prey.owner == board.seat or cell in hunted:
                 continue
-            if collision_gain(chart, ship, prey, cell) > RAM_GAIN:
+            # A wreck on a structure goes to its owner.
+            if board.structure_owner(cell) is None and collision_gain(chart, ship, prey, cell) > RAM_GAIN:
                 hunted.add(cell)
                 yield Plan(Purpose.RAM, ship, cell)
                 break
@@ -57,16 +56,10 @@ class Dangers:
 
     def threaten(self, ship: Ship, cell: Cell) -> bool:
         """Say whether the ship should keep out of the cell."""
-        if cell == ship.cell and not FLEE:
-            return False
-        return any(
-            enemy.cell == cell
-            or (
-                collision_gain(self.chart, ship, enemy, cell) < -RISK
-                and (cell != ship.cell or enemy.cargo + FLEE < ship.cargo)
-            )
-            for enemy in self.visitors.get(cell, ())
-        )
-
-
-FLEE = 300
+        for enemy in self.visitors.get(cell, ()):
+            if enemy.cell == cell:
+                return True
+            may_come = cell != ship.cell or ship.cargo > enemy.cargo + TEMPTATION
+            if may_come and collision_gain(self.chart, ship, enemy, cell) < -RISK:
+                return True
+        return False

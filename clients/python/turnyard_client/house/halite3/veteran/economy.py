@@ -5,17 +5,25 @@ import numpy as np
 from turnyard_client.house.halite3.veteran.chart import Chart, Grid, best_cell
 from turnyard_rules.halite3 import Board, Cell
 
-SHIPS_PER_STRUCTURE = 11
+FULL = 0.95
+"""The share of the hold that makes a load."""
+SHIP_TURNS = 130
+"""A ship needs this many turns to repay its price."""
+SHIP_HALITE = 1.6
+"""The sea must hold this many times that price for each ship afloat."""
+
+SHIPS_PER_STRUCTURE = 13
+BUILD_TURNS = 100
+"""A dropoff needs this many turns to repay its price."""
 SPACING = 12
 """The least distance between two of our structures."""
+BERTH = 4
+"""The least distance from anyone else's."""
 PATCH_RADIUS = 5
 PATCH_WORTH = 2.5
 """The halite round a site must be worth this many dropoffs."""
-BUILD_TURNS = 100
-"""A dropoff needs this many turns to repay its price."""
-SHIP_TURNS = 130
-SHIP_HALITE = 2.0
-SITE_DECAY = 0.02
+NEARNESS = 0.98
+"""What a site's merit is multiplied by for each step from our structures."""
 
 
 def wants_ship(board: Board) -> bool:
@@ -32,11 +40,18 @@ def choose_site(chart: Chart, planned: Cell | None) -> Cell | None:
         return None
     riches, to_home = patch_sums(board.halite), chart.distances_to_nearest(board.my_structures)
     sound = (to_home >= SPACING) & (riches > PATCH_WORTH * board.settings.dropoff_cost)
-    sound &= chart.foes <= chart.friends + 2
-    sound &= chart.distances_to_nearest([*board.shipyards, *(dropoff.cell for dropoff in board.dropoffs)]) > 3
+    structures = [*board.shipyards, *(dropoff.cell for dropoff in board.dropoffs)]
+    sound &= chart.distances_to_nearest(structures) >= BERTH
+    sound &= chart.foes <= chart.friends + 2  # A few enemies only inspire us.
     if planned and sound[planned.y, planned.x]:
         return planned
-    return best_cell(sound * riches * (1 - SITE_DECAY) ** to_home) if sound.any() else None
+    return best_cell(sound * riches * NEARNESS**to_home) if sound.any() else None
+
+
+def savings_for(board: Board, site: Cell) -> int:
+    """Return what the bank must hold for a loaded ship to build there."""
+    brought = int(FULL * board.settings.max_energy) + board.halite_at(site)
+    return max(0, board.settings.dropoff_cost - brought)
 
 
 def patch_sums(halite: Grid) -> Grid:

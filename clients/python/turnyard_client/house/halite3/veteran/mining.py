@@ -10,23 +10,24 @@ from turnyard_rules.halite3 import Ship
 
 TRAVEL_WEIGHT = 1.75
 """A step out counts for more than a turn, because the cell may be gone when the ship gets there."""
-HOME_WEIGHT = 1.0
+HOME_WEIGHT = 0.7
+"""What a step of the way back counts for."""
 LEAVE_RATIO = 3.0
 """A ship stays where it is, unless its best cell is this many times as rich."""
-FLOOR = 0.0
-ROOM_MIN = 0
+ROOM_MIN = 0.3
+"""Ships choose as if this share of the hold were empty, or the nearly full would settle for scraps."""
 
 
 def assign_cells(chart: Chart, miners: list[Ship], to_home: Grid) -> Iterator[Plan]:
     """Give each miner the cell that gets it home full soonest. Of two that want a cell, the nearer wins."""
-    board = chart.board
+    board, capacity = chart.board, chart.board.settings.max_energy
     turns_per_halite = (board.settings.extract_ratio / (chart.worth + 0.01)).astype(np.float32)
-    way_back = HOME_WEIGHT * to_home
+    way_back = HOME_WEIGHT * to_home  # Infinite for a cell that is taken.
     for enemy in board.enemy_ships:
         way_back[enemy.cell.y, enemy.cell.x] = np.inf
 
     def favourite(ship: Ship) -> Plan:
-        room = max(ROOM_MIN, board.settings.max_energy - ship.cargo)
+        room = max(ROOM_MIN * capacity, capacity - ship.cargo)
         goal = best_cell(-(TRAVEL_WEIGHT * chart.distances(ship.cell) + room * turns_per_halite + way_back))
         here = ship.cell.y, ship.cell.x
         stays = chart.worth[here] > 0 and LEAVE_RATIO * chart.worth[here] >= chart.worth[goal.y, goal.x]

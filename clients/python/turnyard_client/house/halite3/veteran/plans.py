@@ -10,9 +10,11 @@ class Purpose(IntEnum):
     """In order of right of way."""
 
     STUCK = 0
+    """It cannot pay the toll to leave its cell."""
     RAM = 1
-    RETURN = 2
-    MINE = 3
+    FLEE = 2
+    RETURN = 3
+    MINE = 4
 
 
 class Plan(NamedTuple):

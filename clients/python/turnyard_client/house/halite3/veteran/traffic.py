@@ -9,6 +9,9 @@ from turnyard_client.house.halite3.veteran.combat import Dangers
 from turnyard_client.house.halite3.veteran.plans import Plan, Purpose
 from turnyard_rules.halite3 import DIRECTIONS, Action, Cell, Ship
 
+DETOUR = 2
+"""Added to a cell's distance from the goal, this makes a ship prefer a step aside."""
+
 
 class Step(NamedTuple):
     ship: Ship
@@ -17,34 +20,40 @@ class Step(NamedTuple):
 
 
 def wishes(chart: Chart, dangers: Dangers, plan: Plan) -> list[Step]:
-    """List a ship's steps, the best first: safe ones, then those that gain ground, then over poor cells."""
+    """List a ship's steps, the best first: the safe ones, and of those the nearest to its goal.
+
+    Between equals, a miner takes the richer cell and any other ship the one with the lower toll.
+    """
     board, ship = chart.board, plan.ship
     if plan.purpose == Purpose.STUCK:
         return []
     to_goal = chart.distances(plan.goal)
 
+    def is_dead_end(cell: Cell) -> bool:
+        """Say whether enemies stand on every way onward."""
+        if cell == plan.goal or cell not in dangers.visitors:
+            return False
+        onward = (board.destination(cell, way) for way in board.directions_towards(cell, plan.goal))
+        return all((other := board.ship_at(ahead)) and other.owner != board.seat for ahead in onward)
+
     def drawbacks(step: Step) -> tuple[bool, float, int]:
         unsafe = plan.purpose != Purpose.RAM and dangers.threaten(ship, step.cell)
-        distance = to_goal.item(step.cell.y, step.cell.x)
-        if step.way == Action.STAY and plan.purpose == Purpose.MINE and ship.cell in board.my_structures:
-            distance += 2  # Others need the cell.
-        toll = board.halite_at(step.cell)
-        return unsafe, distance, toll if plan.purpose == Purpose.RETURN else -toll
+        blocks_port = plan.purpose == Purpose.MINE and step.cell == ship.cell in board.my_structures
+        detour = DETOUR if blocks_port or is_dead_end(step.cell) else 0
+        halite = board.halite_at(step.cell)
+        distance = to_goal.item(step.cell.y, step.cell.x) + detour
+        return unsafe, distance, -halite if plan.purpose == Purpose.MINE else halite
 
     steps = [Step(ship, way, board.destination(ship.cell, way)) for way in (Action.STAY, *DIRECTIONS)]
     return sorted(steps, key=drawbacks)
 
 
-def steer(chart: Chart, plans: list[Plan], shared: Container[Cell]) -> list[Step]:
+def steer(chart: Chart, dangers: Dangers, plans: list[Plan], shared: Container[Cell]) -> list[Step]:
     """Let the ships pick cells in order of right of way. Any number may enter the `shared` cells.
 
     A ship that finds all its cells taken keeps its own, and the ship that had picked that one picks again.
     """
-    dangers = Dangers(chart)
-    ranked = sorted(
-        plans,
-        key=lambda plan: (plan.purpose, chart.distances(plan.goal).item(plan.ship.cell.y, plan.ship.cell.x)),
-    )
+    ranked = sorted(plans, key=lambda plan: (plan.purpose, chart.board.distance(plan.ship.cell, plan.goal)))
     options = {plan.ship: wishes(chart, dangers, plan) for plan in ranked}
     waiting = deque(options)
     steps: dict[Ship, Step] = {}

@@ -4,10 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from turnyard_client.house.planetwars.veteran.forecast import OURS, Forecast, Table, least_from_then_on
+from turnyard_client.house.planetwars.veteran.forecast import OURS, Forecast, least_from_then_on
 
 GUARD_TURNS = 15
 """Planets keep a guard against attacks that could land this soon."""
+CAUTION = 0.8
+"""The share of the worst possible attack that they guard against. To fear all of it is to never expand."""
 
 
 class Shipment(NamedTuple):
@@ -20,9 +22,9 @@ class Shipment(NamedTuple):
 class Budget:
     """The ships that each planet can do without, now and in each coming turn."""
 
-    def __init__(self, forecast: Forecast, exposure: Table) -> None:
-        """`exposure` is what the enemy could land on each planet, beyond the help that we could send it."""
+    def __init__(self, forecast: Forecast) -> None:
         self.forecast = forecast
+        exposure = (CAUTION * forecast.threat).astype(np.int64) - forecast.support
         guards = np.maximum(exposure, 0) * (forecast.turns <= GUARD_TURNS)
         self.spare = least_from_then_on(np.maximum(forecast.stocks(OURS) - guards, 0))
 

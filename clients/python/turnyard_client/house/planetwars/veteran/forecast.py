@@ -10,9 +10,9 @@ from turnyard_rules.planetwars import NEUTRAL, Board
 Table: TypeAlias = NDArray[np.int64]
 
 OURS, NOBODYS, THEIRS = 1, 0, -1
-"""The sides. All opponents count as one, which errs towards caution."""
+"""The sides. In battles, all opponents count as one."""
 HORIZON = 40
-"""How far to look ahead on a map of the usual size. No trip on a two-seat contest map takes over 30 turns."""
+"""How many turns to look ahead. No trip on a contest map takes over 30."""
 NEIGHBOURS = 30
 """Only this many of the nearest planets count as able to reach a planet."""
 
@@ -21,6 +21,7 @@ class Forecast:
     """Plays the fleets in flight forward. Row 0 is the present, and row `t` follows turn `t`."""
 
     def __init__(self, board: Board) -> None:
+        self.turns_left = board.turns_left
         self.trips = board.briefing.trips.astype(np.int64)
         self.growth = np.array([planet.growth for planet in board.planets])
         self.turns = np.arange(min(board.turns_left, HORIZON) + 1)[:, None]
@@ -38,6 +39,12 @@ class Forecast:
         self.sides[0] = np.select([owners == board.me, owners == NEUTRAL], [OURS, NOBODYS], THEIRS)
         for planet in board.planets:
             self._play_forward(planet.id, planet.growth)
+
+        self.support = self.reach(self.stocks(OURS))
+        """The most that we could land on each planet by each turn."""
+        rivals = max(1, len({planet.owner for planet in board.enemy_planets}))
+        self.threat = self.reach(self.stocks(THEIRS)) // rivals
+        """The same for the average opponent: they are not allies."""
 
     def _play_forward(self, planet: int, growth: int) -> None:
         side, ships = self.sides.item(0, planet), self.ships.item(0, planet)

@@ -19,9 +19,8 @@ def supply_runs(forecast: Forecast, idle: Table) -> Iterator[Launch]:
     to_enemy = forecast.trips[:, enemies].min(axis=1)
     for source in np.flatnonzero(idle).tolist():
         trips = forecast.trips[source]
-        ours_on_arrival = (
-            forecast.sides[np.minimum(trips, len(forecast.turns) - 1), np.arange(len(trips))] == OURS
-        )
+        arrivals = np.minimum(trips, len(forecast.turns) - 1)
+        ours_on_arrival = forecast.sides[arrivals, np.arange(len(trips))] == OURS
         on_the_way = (to_enemy < to_enemy[source]) & (trips + to_enemy <= DETOUR * to_enemy[source])
         if len(stops := np.flatnonzero(ours_on_arrival & on_the_way)):
             yield Launch(source, int(stops[trips[stops].argmin()]), idle.item(source))

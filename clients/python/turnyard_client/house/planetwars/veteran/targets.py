@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from turnyard_client.house.planetwars.veteran.forecast import (
     NOBODYS,
@@ -13,13 +14,14 @@ from turnyard_client.house.planetwars.veteran.forecast import (
     least_from_then_on,
 )
 
-PAYBACK_TURNS = 60
+PAYBACK_TURNS = 45
 """A conquest is judged by what it yields within this many turns."""
 PATIENCE = 0.93
 """What a landing's merit is multiplied by for each turn that it lies ahead."""
 OVERHEAD = 10
 """Added to each price, so that a cheap trifle does not outrank a prize."""
-RESISTANCE = 0.5
+RESISTANCE = 0.7
+"""The share of the help within an enemy planet's reach that an attack must expect to meet."""
 OPTIONS = 60
 """How many of the best landings are considered."""
 
@@ -30,17 +32,14 @@ class Landing(NamedTuple):
     ships: int
 
 
-def best_landings(
-    forecast: Forecast, threat: Table, support: Table, means: Table, turns_left: int
-) -> list[Landing]:
-    """List the landings that pay and that `means` can cover, the best first.
-
-    `threat` and `support` are the ships that the enemy and we could bring to each planet by each turn.
-    """
-    defenders = (forecast.sides == THEIRS) & (forecast.sides[0] != OURS)
-    ships = prices(forecast) + (RESISTANCE * np.roll(threat, 1, axis=0) * defenders).astype(np.int64)
-    profit = profits(forecast, turns_left)
-    sound = (ships > 0) & (ships <= means) & (profit > 0) & ~would_be_stolen(forecast, threat, support)
+def best_landings(forecast: Forecast, means: Table) -> list[Landing]:
+    """List the landings that pay and that our `means` can cover, the best first."""
+    defended = (forecast.sides == THEIRS) & (forecast.sides[0] != OURS)
+    # The enemy sees our fleet a turn after it leaves.
+    help_in_time = _a_turn_earlier(forecast.threat) * defended
+    ships = prices(forecast) + (RESISTANCE * help_in_time).astype(np.int64)
+    profit = profits(forecast)
+    sound = (ships > 0) & (ships <= means) & (profit > 0) & ~would_be_stolen(forecast)
     merit = profit / (np.maximum(ships, 0) + OVERHEAD) * PATIENCE**forecast.turns * sound
     turns, targets = np.unravel_index(np.argsort(-merit, axis=None, kind="stable")[:OPTIONS], merit.shape)
     return [
@@ -62,29 +61,24 @@ def prices(forecast: Forecast) -> Table:
     return to_win + to_keep
 
 
-def profits(forecast: Forecast, turns_left: int) -> Table:
+def profits(forecast: Forecast) -> Table:
     """Return how much a landing adds to our lead. Ships that die against the enemy's change nothing."""
     # Growth taken from the enemy counts twice: we gain it and they lose it.
     swing = forecast.growth * (OURS - forecast.sides)
-    beyond = max(0, min(turns_left, PAYBACK_TURNS) - len(swing))
+    beyond = min(forecast.turns_left, PAYBACK_TURNS) - len(swing)
     gain = np.cumsum(swing[::-1], axis=0)[::-1] + beyond * swing[-1]
     natives = _a_turn_earlier(forecast.stocks(NOBODYS))
-    # Natives count twice if the enemy would have paid for them, and not at all if we already have.
+    # Natives count twice if the enemy would have paid for them, and not at all if we will anyway.
     profit: Table = gain - natives * (OURS - forecast.sides[-1])
     return profit
 
 
-def would_be_stolen(forecast: Forecast, threat: Table, support: Table) -> Table:
-    """Mark the neutrals that the enemy could take from us before they have repaid their price."""
+def would_be_stolen(forecast: Forecast) -> NDArray[np.bool_]:
+    """Mark the neutrals that we could not hold after paying for them, even with all our help."""
     natives = _a_turn_earlier(forecast.stocks(NOBODYS))
     grown = forecast.growth * forecast.turns
-    margin = least_from_then_on(np.where(forecast.turns <= STEAL_TURNS, support + grown - threat, 10**9))
-    stolen: Table = (natives > 0) & (margin - grown - natives + SLACK < 0)
-    return stolen
-
-
-STEAL_TURNS = 20
-SLACK = 0
+    margin = least_from_then_on(forecast.support + grown - forecast.threat) - grown
+    return (natives > 0) & (margin < natives)
 
 
 def _a_turn_earlier(table: Table) -> Table:
