@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint schema conformance simulate endurance
+.PHONY: demo test lint lint-web schema conformance simulate endurance bench load
 
 demo: .venv/.runtime
 	@$(BIN)/turnyard demo
@@ -17,6 +17,9 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
 	$(BIN)/lint-imports
+
+lint-web:
+	cd clients/web && npm install --silent --no-audit --no-fund && npm run --silent check
 
 schema: .venv/.runtime
 	for game in ants halite1 halite3 planetwars; do \
@@ -37,6 +40,13 @@ simulate: .venv/.dev
 
 endurance: .venv/.dev
 	$(BIN)/python -m tests.endurance
+
+# docs/performance.md has the options.
+bench: .venv/.dev
+	$(BIN)/python -m tests.benchmarks.engines $(OPTIONS)
+
+load: .venv/.dev
+	$(BIN)/python -m tests.benchmarks.load $(OPTIONS)
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Turnyard needs Python 3.11 or later: make PYTHON=python3.11")'

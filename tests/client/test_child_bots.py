@@ -186,3 +186,17 @@ def test_no_process_outlives_an_interrupt(tmp_path, stop):
         assert playing.communicate(timeout=60) == ("", "")
     assert playing.returncode == 130
     assert_the_family_is_gone()
+
+
+def test_prints_are_pointed_out_and_do_not_pass_for_the_next_matchs(capfd):
+    talker = classic("print('thinking', file=sys.stderr)\n" + IDLERS["halite1"])
+    assert (
+        "printed 'thinking' last; all that it printed is in log.seat0.stderr.txt"
+        in (play(capfd, "halite1", talker, *PATIENT)[0])
+    )
+    play(capfd, "halite1", "house:random", *PATIENT)
+    assert not Path("log.seat0.stderr.txt").exists()
+
+
+def test_a_bot_that_never_runs_gets_a_hint(capfd):
+    assert "must end with MyBot.run()" in play(capfd, "halite1", python_command("-c", "pass"), *PATIENT)[0]

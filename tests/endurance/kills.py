@@ -59,5 +59,5 @@ async def kills(folder):
     resumed = sum(event["event"] == "match resumed" for event in server.events())
     return (
         f"{KILLS} kills and {resumed} resumptions; all {len(ended)} matches "
-        f"({sum(m.turn for m in ended)} turns) finished and verify, and all that bots were told is in the logs"
+        f"({sum(m.turn for m in ended)} turns) finished and verify, with all that their bots were told"
     )

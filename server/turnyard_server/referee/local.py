@@ -9,7 +9,7 @@ from turnyard_rules.match.fold import Match
 from turnyard_server.referee.clock import running_clock
 from turnyard_server.referee.referee import Referee
 from turnyard_server.store.local_log import local_log
-from turnyard_server.store.notes import keep_notes
+from turnyard_server.store.notes import keep_notes, remove_companions
 
 HELLO_PATIENCE_S_MIN = 10.0
 
@@ -25,6 +25,7 @@ async def play_local(
     """Play the match to its end and seal its log. If it is interrupted, the turns so far are kept."""
     patience_s = max(HELLO_PATIENCE_S_MIN, match.created.time_control.setup_ms / 1000)
     with local_log(log_path, match) as append:
+        remove_companions(log_path)
 
         async def save(after: Match, events: Sequence[Event]) -> None:
             append(after, events)

@@ -5,8 +5,10 @@ They are no part of the match, so they are neither chained nor synced, and losin
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
+from turnyard_protocol.limits import SEATS_MAX
 from turnyard_protocol.messages import Note
 from turnyard_protocol.model import to_json
 
@@ -17,6 +19,13 @@ def companion_path(log: Path, seat: int, kind: str) -> Path:
     """Name a seat's file that belongs to a log, such as its `notes` or its `stderr.txt`."""
     stem = log.name.removesuffix(".zst").removesuffix(".jsonl")
     return log.with_name(f"{stem}.seat{seat}.{kind}")
+
+
+def remove_companions(log: Path) -> None:
+    """Delete what an earlier match of this name left, so that it is not taken for the new one's."""
+    for seat, kind in product(range(SEATS_MAX), ("notes", "stderr.txt")):
+        with suppress(OSError):
+            companion_path(log, seat, kind).unlink()
 
 
 def append_to_file(path: Path, data: bytes, bytes_max: int) -> None:

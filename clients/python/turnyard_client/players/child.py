@@ -11,6 +11,7 @@ from turnyard_client.outbox import Outbox
 from turnyard_client.players.player import Complain, Player
 from turnyard_client.players.process_tree import ProcessTree
 from turnyard_client.players.stderr import StderrFile
+from turnyard_rules.errors import quoted
 from turnyard_rules.game import AnyGame
 
 UNREAD_BYTES_MAX = 64 * 2**20
@@ -28,7 +29,7 @@ class ChildPlayer(Player):
         self._tree, self._stderr, self._complain = tree, stderr, complain
         self._outbox = Outbox(tree.process.stdin, UNREAD_BYTES_MAX)
         self._dismissed, self._output_ended, self._stderr_ended = trio.Event(), trio.Event(), trio.Event()
-        self._complaints = 0
+        self._complaints, self._stderr_shown = 0, False
 
     @abstractmethod
     def heard(self, data: bytes, read_at: float) -> None:
@@ -52,7 +53,14 @@ class ChildPlayer(Player):
         if tail := self._stderr.tail():
             where = f" (all in {self._stderr.path})" if self._stderr.path else ""
             text += f". Its standard error ends{where}:\n{textwrap.indent(tail, '    ')}"
+        self._stderr_shown = True
         self._complain(text)
+
+    def report_stderr(self) -> None:
+        """Say where the bot's prints went, since none of them reaches the terminal."""
+        if (tail := self._stderr.tail()) and self._stderr.path and not self._stderr_shown:
+            last = quoted(tail.rpartition("\n")[2], 100)
+            self._complain(f"printed {last} last; all that it printed is in {self._stderr.path}")
 
     def fail(self, cause: str) -> None:
         if self.death is None:

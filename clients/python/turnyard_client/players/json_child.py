@@ -47,6 +47,11 @@ class JsonChild(ChildPlayer):
                 self._unanswered = None
                 self.listener.answered(message, read_at)
 
+    def fail(self, cause: str) -> None:
+        if not self.ready.is_set() and cause.endswith("status 0"):
+            cause += " before saying hello (a Python bot must end with MyBot.run())"
+        super().fail(cause)
+
     def died(self) -> None:
         if (question := self._unanswered) is not None:
             self._unanswered = None

@@ -117,6 +117,8 @@ async def launched(
         for child in children:
             child.dismiss()
         threads.cancel_scope.cancel()
+    for child in children:
+        child.report_stderr()
 
 
 async def _start_child(game: AnyGame, launch: Launch) -> ChildPlayer:
