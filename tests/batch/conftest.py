@@ -1,7 +1,24 @@
 import pytest
+import trio
+
+from turnyard_server.batch.crew import Crew
+from turnyard_server.batch.playing import Table
 
 
 @pytest.fixture(autouse=True)
 def _in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("BATCH_SIGNALS", str(tmp_path))
+
+
+@pytest.fixture(autouse=True)
+def _threads_for_workers(request, monkeypatch):
+    """Play in this process, unless a test is about workers: from pytest each takes a second to start."""
+    if "real_workers" not in request.fixturenames:
+        monkeypatch.setattr(Crew, "start_early", lambda crew: None)
+        monkeypatch.setattr(Crew, "play", lambda crew, number: trio.run(Table(crew._design).play, number))
+
+
+@pytest.fixture
+def real_workers():
+    """Asks for worker processes in batches that this process runs. Other processes always have them."""

@@ -25,8 +25,9 @@ def test_the_report_agrees_with_exactly_as_many_logs_as_asked_for(capfd, tmp_pat
     assert json.loads(Path("out/report.json").read_text()) == report
 
 
+@pytest.mark.usefixtures("real_workers")
 def test_the_seed_decides_the_matches_and_the_jobs_do_not(capfd):
-    for out, seed, jobs in [("a", 1, 1), ("b", 1, 3), ("c", 2, 1)]:
+    for out, seed, jobs in [("a", 1, 1), ("b", 1, 2), ("c", 2, 1)]:
         batch(capfd, *HOUSE, "--matches", 6, "--seed", seed, "--jobs", jobs, "--out", out)
     assert matches_in(Path("a")) == matches_in(Path("b")) != matches_in(Path("c"))
 
@@ -40,7 +41,7 @@ def test_the_seed_decides_the_matches_and_the_jobs_do_not(capfd):
     ],
 )
 def test_the_last_line_answers_the_question(capfd, bots, answer):
-    shown = output_of(capfd, "batch", "planetwars", *bots, *QUICK, *LONG, "--matches", 16, "--seed", 1).out
+    shown = output_of(capfd, "batch", "planetwars", *bots, *QUICK, *LONG, "--matches", 24, "--seed", 1).out
     assert shown.splitlines()[-1].startswith(answer)
 
 
@@ -64,10 +65,11 @@ def test_a_sweep_compares_its_values_on_the_same_maps(capfd):
     assert "better with kind=greedy than with kind=random" in report["conclusion"]
 
 
+@pytest.mark.usefixtures("real_workers")
 def test_sprt_stops_at_the_same_match_with_any_jobs_and_stays_stopped(capfd):
     test = [*HOUSE, *LONG, "--sprt-bounds", "0,200", "--seed", 1]
     reports = [
-        batch(capfd, *test, "--jobs", jobs, "--out", out) for jobs, out in [(1, "a"), (4, "b"), (1, "a")]
+        batch(capfd, *test, "--jobs", jobs, "--out", out) for jobs, out in [(1, "a"), (3, "b"), (1, "a")]
     ]
     assert reports[0]["sprt"] == reports[1]["sprt"] == reports[2]["sprt"]
     assert (reports[0]["sprt"]["decision"], reports[0]["verdict"]) == ("passed", "better")
@@ -121,6 +123,12 @@ def test_misses_are_blamed_on_jobs_only_if_cores_are_short(capfd, tmp_path, monk
     assert any("try --jobs 1" in warning for warning in report["warnings"]) == warned
 
 
+@pytest.mark.usefixtures("real_workers")
+def test_a_mistake_that_only_a_worker_finds_gets_its_sentence(capfd):
+    impossible = ["--seats", 3, "--set", "symmetry=mirror", "--jobs", 1]
+    assert "fair only to two seats" in refusal_of(capfd, "batch", "planetwars", *HOUSE, *impossible)
+
+
 def test_a_rematch_repeats_one_map(capfd):
     batch(capfd, *HOUSE, "--matches", 1, "--out", "a")
     report = batch(capfd, *HOUSE, "--matches", 3, "--out", "b", "--rematch", "a/match-000001.jsonl.zst")
@@ -144,7 +152,6 @@ def test_a_rematch_repeats_one_map(capfd):
         (["--scheduler", ""], "takes an address"),
         (["--bot-files", "absent"], "no such file or folder"),
         (["--out", __file__], "this is a file"),
-        (["--seats", 3, "--set", "symmetry=mirror"], "fair only to two seats"),
     ],
 )
 def test_a_mistake_gets_one_sentence(capfd, arguments, words):

@@ -53,49 +53,54 @@ def cluster(tmp_path):
         yield Cluster(json.loads(contact.read_text())["address"], workers)
 
 
-def test_an_interruption_and_a_killed_worker_change_no_result(capfd, tmp_path, cluster):
-    bot = write_bot(tmp_path, "bots/bot.py", HOLDER)  # No worker has it in its folder.
-    arguments = [bot, "house:random", "house:greedy", "--matches", 9, "--seed", 5]
-    command = [
-        "batch",
-        "planetwars",
-        *QUICK,
-        *arguments,
-        "--scheduler",
-        cluster.address,
-        "--out",
-        "far",
-        "--json",
-    ]
+@pytest.fixture
+def arguments(tmp_path):
     (tmp_path / "hold").touch()
+    bot = write_bot(tmp_path, "bots/bot.py", HOLDER)  # No worker has it in its folder.
+    return [bot, "house:random", "house:greedy", "--matches", 9, "--seed", 5]
 
-    with start(tmp_path, *command) as interrupted:
-        try:
-            wait_until(lambda: len(starts_in(tmp_path)) == 4 and len(read_results(Path("far"))) == 2)
-        finally:
-            interrupted.send_signal(signal.SIGINT)
-        assert interrupted.wait(60) == 130
-        assert "Traceback" not in interrupted.stderr.read()
-    wait_until(lambda: not survivors(starts_in(tmp_path)))
 
-    with start(tmp_path, *command) as continued:
+@contextmanager
+def held_batch(folder, cluster, arguments):
+    """Yield a batch that has stored two matches, while each worker is stuck in another."""
+    far = ["--scheduler", cluster.address, "--out", "far", "--json"]
+    with start(folder, "batch", "planetwars", *QUICK, *arguments, *far) as process:
         try:
-            wait_until(lambda: len(starts_in(tmp_path)) == 6)
-            victim = cluster.workers[0]
-            (its_player,) = psutil.Process(victim.pid).children()
-            its_match = [ids for ids in starts_in(tmp_path) if ids[0] == its_player.pid]
-            assert len(its_match) == 1
-            victim.kill()
-            wait_until(lambda: not survivors(its_match))
-            (tmp_path / "hold").unlink()
-            out, err = continued.communicate(timeout=120)
+            wait_until(lambda: len(starts_in(folder)) == 4 and len(read_results(Path("far"))) == 2)
+            yield process
         finally:
-            continued.kill()
-    assert continued.returncode == 0, err
-    assert len(starts_in(tmp_path)) == 9 + 2 + 1  # Two were interrupted, and one was lost.
+            (folder / "hold").unlink(missing_ok=True)
+            process.kill()
+
+
+def end_midway(folder, worker, stop):
+    (player,) = psutil.Process(worker.pid).children()
+    its_matches = [ids for ids in starts_in(folder) if ids[0] == player.pid]
+    assert survivors(its_matches)
+    worker.send_signal(stop)
+    wait_until(lambda: not survivors(its_matches))
+
+
+def test_a_killed_worker_changes_no_result(capfd, tmp_path, cluster, arguments):
+    with held_batch(tmp_path, cluster, arguments) as process:
+        end_midway(tmp_path, cluster.workers[0], signal.SIGKILL)
+        (tmp_path / "hold").unlink()
+        out, err = process.communicate(timeout=120)
+    assert process.returncode == 0, err
+    assert len(starts_in(tmp_path)) == 9 + 1
     assert not survivors(starts_in(tmp_path))
 
     assert json.loads(out)["bots"] == batch(capfd, *arguments, "--out", "near")["bots"]
     assert matches_in(Path("far")) == matches_in(Path("near"))
     outcomes = [open_log(Path("far", name)).verify().outcome for name in logs_in(Path("far"))]
     assert outcomes == [match[-1] for match in matches_in(Path("near"))]
+
+
+def test_a_worker_may_shut_down_and_nothing_outlives_an_interruption(tmp_path, cluster, arguments):
+    with held_batch(tmp_path, cluster, arguments) as process:
+        end_midway(tmp_path, cluster.workers[0], signal.SIGTERM)
+        cluster.workers[0].wait(60)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 130
+        assert process.stderr.read().endswith("Stopped after 2 of 9 matches. The same command continues.\n")
+        wait_until(lambda: not survivors(starts_in(tmp_path)))

@@ -84,6 +84,13 @@ def test_a_batch_cut_off_in_a_line_ends_as_an_unbroken_one(capfd):
     assert len(logs_in(OUT)) == 6
 
 
+def test_results_saved_by_an_editor_are_all_read(capfd):
+    batch(capfd, *HOUSE, "--matches", 2, "--out", OUT)
+    before, lines = read_results(OUT), (OUT / "results.ndjson").read_bytes().splitlines()
+    (OUT / "results.ndjson").write_bytes(b"\xef\xbb\xbf" + b"\r\n\r\n".join(lines))
+    assert read_results(OUT) == before
+
+
 def test_more_matches_extend_a_batch(capfd):
     batch(capfd, *HOUSE, "--matches", 2, "--out", OUT)
     before = read_results(OUT)

@@ -26,11 +26,15 @@ def test_the_same_wins_tell_more_when_each_map_splits_them():
     split, swept = estimate(in_pairs([1, 0] * 100)), estimate(in_pairs([1, 1, 0, 0] * 50))
     assert split.value == swept.value == 0.5
     assert 0.5 < split.high < 0.52
-    assert swept.high == pytest.approx(0.596, abs=0.002)  # As for 100 tosses, not 200.
+    assert swept.high == pytest.approx(0.597, abs=0.002)  # As for 100 tosses, not 200.
 
 
 def test_a_few_wins_in_a_row_prove_nothing():
-    assert estimate(in_pairs([1] * 6)).low < 0.5 < estimate(in_pairs([1] * 10)).low
+    assert estimate(in_pairs([1] * 10)).low < 0.5 < estimate(in_pairs([1] * 12)).low
+
+
+def test_a_few_maps_won_among_many_split_prove_nothing():
+    assert estimate(in_pairs([1, 1] * 4 + [1, 0] * 46)).low < 0.5
 
 
 def test_a_difference_cancels_what_the_maps_have_in_common():

@@ -50,7 +50,7 @@ def print_table(headings, cases, measure):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=1000, help="for each figure")
+    parser.add_argument("--trials", type=int, default=2000, help="for each figure")
     parser.add_argument("--seats", type=int, nargs="+", default=[2, 4])
     parser.add_argument("--matches", type=int, nargs="+", default=[100, 400], help="of fixed-length batches")
     options = parser.parse_args()

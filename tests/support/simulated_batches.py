@@ -29,8 +29,8 @@ class World:
 
     @classmethod
     def where_candidate_leads_by(cls, elo, seats, kind):
-        """Find the edge that gives this rating difference, from a million meetings of two bots."""
-        pair = cls(2, kind)._showings(np.random.default_rng(0), 500_000).reshape(-1, 2)
+        """Find the edge that gives this rating difference, from four million meetings of two bots."""
+        pair = cls(2, kind)._showings(np.random.default_rng(0), 2_000_000).reshape(-1, 2)
         low, high = -5.0, 5.0
         for _ in range(20):
             edge = (low + high) / 2

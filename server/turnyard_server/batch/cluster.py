@@ -4,6 +4,7 @@ Each Dask worker gets the design and the bots' files once, and keeps a `Crew` as
 thus run in processes of their own, which Dask's threads cannot stall and which end when the worker dies.
 """
 
+import logging
 import secrets
 import shutil
 import socket
@@ -17,7 +18,7 @@ from typing import Any, NamedTuple
 import distributed
 
 from turnyard_rules.errors import BadInput, quoted
-from turnyard_server.batch.crew import Crew
+from turnyard_server.batch.crew import CalledOff, Crew
 from turnyard_server.batch.design import Design
 from turnyard_server.batch.folder import BatchFolder
 from turnyard_server.batch.playing import Played
@@ -72,6 +73,9 @@ def connected(address: str, design: Design, folder: BatchFolder, jobs: int | Non
     outpost = _Outpost(design, _read_travelling(folder.manifest.bot_files))
     # Named after its folder, a batch that is continued replaces what a killed run left on the workers.
     name = f"turnyard-{socket.gethostname()}-{printable(str(folder.path.resolve()))}"
+    logging.getLogger("distributed.client").setLevel(
+        logging.CRITICAL
+    )  # It logs tracebacks for what we explain.
     try:
         client = dask.Client(address, timeout=CONNECT_PATIENCE_S, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
@@ -98,9 +102,11 @@ def _talking() -> Iterator[None]:
         raise BadInput(
             f"the cluster lacks {error.name}; install this version of Turnyard on all of it"
         ) from error
-    except (OSError, CancelledError, dask.client.ClosedClientError) as error:
+    except (CancelledError, dask.client.ClosedClientError, dask.comm.CommClosedError) as error:
+        raise BadInput("the scheduler is gone; once it is back, the same command continues") from error
+    except OSError as error:
         raise BadInput(
-            f"the cluster failed ({quoted(str(error), 100)}); once it is back, the same command continues"
+            f"the cluster failed ({error}); once that is mended, the same command continues"
         ) from error
 
 
@@ -145,6 +151,8 @@ class _Outpost(distributed.WorkerPlugin):
 def _play(name: str, number: int) -> Played:
     """Play a match on a worker. Dask cannot interrupt a task, so it looks out for its own cancellation."""
     worker = dask.get_worker()
+    if name not in worker.plugins:  # The worker is shutting down.
+        raise dask.Reschedule
     crew: Crew = worker.plugins[name].crew
     task = worker.state.tasks[worker.get_current_task()]
     with ThreadPoolExecutor(1) as thread:
@@ -154,5 +162,7 @@ def _play(name: str, number: int) -> Played:
                 crew.call_off(number)
     try:
         return playing.result()
+    except CalledOff as error:  # If the caller still wants the match, another worker plays it.
+        raise dask.Reschedule from error
     except BadInput as error:
         raise BadInput(f"on the worker at {worker.address}: {error}") from error

@@ -20,6 +20,10 @@ ATTEMPTS = 3  # At one match, each with a new worker.
 EXIT_PATIENCE_S = 10
 
 
+class CalledOff(Exception):
+    """A match is not played to its end, because it or its whole crew was stopped."""
+
+
 class Workers(Protocol):
     """Where a batch's matches are played. Every method may block."""
 
@@ -34,7 +38,9 @@ class Workers(Protocol):
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 class Crew:
@@ -62,7 +68,7 @@ class Crew:
                 if wanted and reply is not None:
                     self._idle.append(chosen)
             if not wanted:
-                raise BadInput(f"match {number + 1} was called off")
+                raise CalledOff
             if isinstance(reply, Played):
                 return reply
             if reply is not None:
@@ -95,7 +101,7 @@ class Crew:
     def _engage(self, number: int) -> "_Worker":
         with self._lock:
             if self._closed:
-                raise BadInput("the batch has stopped")
+                raise CalledOff
             chosen = self._idle.pop() if self._idle else None
             if chosen is None or chosen.process.poll() is not None:
                 _end([chosen] if chosen else [])

@@ -45,23 +45,23 @@ class Rounds:
     def mean(self) -> float:
         return self._total / self._count
 
-    @property
-    def worth(self) -> float:
-        """How many independent coin tosses would give a mean as precise as ours.
+    def worth(self, doubt: float) -> float:
+        """Return how many independent coin tosses would give a mean as precise as ours.
 
-        One imagined round, as widely spread as a round can be, joins the real ones. Without it, a few
-        rounds that happen to agree would look like certainty.
+        An imagined round joins the real ones, with `doubt` times the widest spread that a round can have.
+        Without it, a few rounds that happen to agree would look like certainty.
         """
         mean, widest = self.mean, self.mean * (1 - self.mean)
         if widest < 1e-12:
             return self.rounds
         squares = self._totals_squared - 2 * mean * self._products + mean * mean * self._counts_squared
         spread = max(0.0, squares) / (self._count / self.rounds) ** 2
-        return self.rounds**2 / (spread / widest + 1)
+        return self.rounds**2 / (spread / widest + doubt)
 
     def estimate(self) -> Estimate:
         """Return the mean with Wilson's interval, which holds up near 0 and 1."""
-        mean, pull = self.mean, Z_95**2 / self.worth
+        two_tosses = min(1.0, 2 * (self.rounds / self._count) ** 2)  # As if luck decided two of its matches.
+        mean, pull = self.mean, _student_95(self.rounds) ** 2 / self.worth(two_tosses)
         centre = (mean + pull / 2) / (1 + pull)
         reach = math.sqrt(max(0.0, pull * mean * (1 - mean)) + pull**2 / 4) / (1 + pull)
         return Estimate(mean, max(0.0, min(mean, centre - reach)), min(1.0, max(mean, centre + reach)))
@@ -102,3 +102,9 @@ def elo_of(score: float) -> float:
 
 def score_at(elo: float) -> float:
     return 1 / (1 + math.pow(10, -elo / 400))
+
+
+def _student_95(freedom: int) -> float:
+    """Return the 97.5% point of Student's t, by the first terms of Fisher's expansion."""
+    z = Z_95
+    return z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)

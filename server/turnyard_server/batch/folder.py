@@ -44,15 +44,19 @@ def default_folder(parent: Path, game: str, command: object) -> Path:
 
 
 def read_results(folder: Path) -> dict[int, Result]:
-    """Read the finished matches. A last line without its end was cut off by a crash, and is left out."""
+    """Read the finished matches. A last line that a crash cut short is left out."""
     path, results = folder / RESULTS, {}
     with using(path):
         text = decode_text(read_bytes(path, RESULTS_BYTES_MAX)) if path.exists() else ""
-        for line_number, line in enumerate(text.split("\n")[:-1], 1):
-            if line.strip():
+        lines = text.split("\n")
+        for line_number, line in enumerate(lines, 1):
+            try:
                 with blaming(f"line {line_number} is damaged, so delete it"):
                     result = _checked(Result.model_validate_json(line))
                 results[result.number] = result
+            except BadInput:
+                if line.strip() and line_number < len(lines):
+                    raise
     return results
 
 

@@ -8,7 +8,8 @@ from turnyard_server.batch.estimates import Rounds, score_at
 from turnyard_server.batch.schedule import Schedule
 
 ERROR_RATE = 0.05  # Each way.
-THRESHOLD = math.log((1 - ERROR_RATE) / ERROR_RATE)
+THRESHOLD = -math.log(ERROR_RATE)  # A bound on the errors, where Wald's log(19) only approximates them.
+DOUBT = 2  # More than an interval needs: looking after every round gives early flukes many chances.
 DEFAULT_BOUNDS = (0.0, 30.0)
 
 Decision: TypeAlias = Literal["passed", "failed"]
@@ -43,6 +44,6 @@ class Sprt:
     def _judge(self) -> None:
         mean, low, high = self._rounds.mean, score_at(self.low), score_at(self.high)
         per_toss = mean * math.log(high / low) + (1 - mean) * math.log((1 - high) / (1 - low))
-        self.llr = self._rounds.worth * per_toss
+        self.llr = self._rounds.worth(DOUBT) * per_toss
         if abs(self.llr) >= THRESHOLD:
             self.decision = "passed" if self.llr > 0 else "failed"
