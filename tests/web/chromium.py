@@ -22,7 +22,9 @@ const count = (owner, name) => {
   const original = owner[name];
   owner[name] = function (...values) { window.drawn++; return original.apply(this, values); };
 };
-for (const name of ["reset", "fillRect", "drawImage", "putImageData"]) count(CanvasRenderingContext2D.prototype, name);
+for (const name of ["reset", "fillRect", "drawImage", "putImageData"]) {
+  count(CanvasRenderingContext2D.prototype, name);
+}
 count(window, "requestAnimationFrame");
 """
 

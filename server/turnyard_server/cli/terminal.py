@@ -12,8 +12,8 @@ from turnyard_rules.match.fold import Match
 from turnyard_server.cli.text import printable
 
 SEAT_COLOURS = (
-    "#e69f00", "#56b4e9", "#00b383", "#cc79a7", "#c9bd2b",
-    "#f0602a", "#8c8cff", "#a6cf6b", "#ff9da7", "#b08968",
+    "#e69a17", "#2c9cea", "#10b386", "#e060a6", "#c8c02a",
+    "#ea4e2d", "#8066ee", "#8890a0", "#6fb630", "#a47653",
 )  # fmt: skip
 _INKS = {"plain": "", "faint": "dim", "terrain": "#3b6ea5", "resource": "bold"}
 

@@ -7,6 +7,7 @@ So the connections are accepted here, and each is handed to Hypercorn on a leash
 
 import logging
 from collections.abc import Sequence
+from contextlib import closing
 from typing import Any, cast
 
 import structlog
@@ -70,7 +71,7 @@ class _Leashed(trio.abc.Stream):
         self._stream, self.socket = stream, stream.socket
 
     async def cut_when_cancelled(self) -> None:
-        with self.socket:
+        with closing(self.socket):  # Unlike the socket's own `with`, this wakes whoever waits on it.
             await trio.sleep_forever()
 
     async def send_all(self, data: bytes | bytearray | memoryview) -> None:

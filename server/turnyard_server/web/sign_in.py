@@ -1,5 +1,6 @@
 """The page on which a team or a trusted spectator shows a token."""
 
+from contextlib import aclosing
 from urllib.parse import parse_qsl
 
 from starlette.exceptions import HTTPException
@@ -63,9 +64,10 @@ async def _form(request: Request) -> dict[str, str]:
         raise HTTPException(400, "Sign in on this site's own page.")
     body = b""
     try:
-        async for piece in request.stream():
-            if len(body := body + piece) > FORM_BYTES_MAX:
-                raise HTTPException(413, "That is too long for a name and a token.")
+        async with aclosing(request.stream()) as pieces:
+            async for piece in pieces:
+                if len(body := body + piece) > FORM_BYTES_MAX:
+                    raise HTTPException(413, "That is too long for a name and a token.")
     except ClientDisconnect:
         raise HTTPException(400, "The form was cut short.") from None
     return dict(parse_qsl(body.decode(errors="replace")))

@@ -20,6 +20,7 @@ from turnyard_server.store.accounts import Accounts
 from turnyard_server.store.summary import Catalogue
 from turnyard_server.web import listing
 from turnyard_server.web.api import Api, json_response
+from turnyard_server.web.credentials import claim_of
 from turnyard_server.web.hosted import HostedLibrary
 from turnyard_server.web.library import Library
 from turnyard_server.web.pages import render
@@ -53,11 +54,18 @@ def hosted_site(
     async def metrics(_: Request) -> Response:
         return Response(generate_latest(host.metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
-    async def server(_: Request) -> Response:
-        return json_response({"join_line": join_line, "games": list(host.policy.plans)})
+    async def server(request: Request) -> Response:
+        team = await library.team(claim_of(request))
+        return json_response({"join_line": join_line, "games": list(host.policy.plans), "team": team})
 
     async def connect(request: Request) -> Response:
-        return render(request, "connect.html", join_line=join_line, policy=host.policy)
+        return render(
+            request,
+            "connect.html",
+            join_line=join_line,
+            policy=host.policy,
+            pin=join_line.partition(" --fingerprint ")[2][:64],
+        )
 
     routes = [
         Route("/healthz", health),
@@ -91,7 +99,7 @@ def _site(library: Library, more_routes: Sequence[BaseRoute], *, hosted: bool) -
         middleware=[Middleware(with_security_headers)],
         exception_handlers={HTTPException: explain, BadInput: explain},
     )
-    site.state.hosted, site.state.library = hosted, library
+    site.state.hosted = hosted
     return site
 
 

@@ -1,0 +1,109 @@
+"""Real sites on loopback, and ways to ask them things."""
+
+import http.client
+import json
+import re
+import threading
+from contextlib import closing, contextmanager
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+import trio
+
+from tests.support.cli import start, wait_until
+from tests.support.matches import entrants
+from tests.web.logs import SMALL
+from turnyard_rules.match.creation import MatchPlan
+from turnyard_rules.registry import load_game
+from turnyard_rules.replays import Scenario
+from turnyard_server.net.listening import open_port, port_of
+from turnyard_server.net.policy import Policy
+from turnyard_server.service import Premises, running_service
+from turnyard_server.web.local import LocalLibrary
+from turnyard_server.web.serving import serve_site
+from turnyard_server.web.site import local_site
+
+PATIENCE_S = 60
+
+
+class Reply(NamedTuple):
+    status: int
+    headers: http.client.HTTPMessage
+    body: bytes
+
+    @property
+    def json(self):
+        return json.loads(self.body)
+
+    @property
+    def text(self):
+        return self.body.decode()
+
+
+def ask(url, body=None, **headers):
+    parts = urlsplit(url)
+    with closing(http.client.HTTPConnection(parts.netloc, timeout=PATIENCE_S)) as connection:
+        named = {name.replace("_", "-"): value for name, value in headers.items()}
+        connection.request("POST" if body else "GET", url.partition(parts.netloc)[2], body, named)
+        response = connection.getresponse()
+        return Reply(response.status, response.headers, response.read())
+
+
+@contextmanager
+def viewing(folder, *arguments):
+    """Run the real `turnyard view`, and yield the address that it prints."""
+    with start(folder, "view", *arguments) as process:
+        try:
+            yield re.search(r"http\S+", process.stdout.readline())[0]
+        finally:
+            process.terminate()
+        assert process.wait(PATIENCE_S) == 0
+
+
+@contextmanager
+def in_background(serve):
+    """Run `serve(task_status)` on a trio thread of its own, and yield what it reports as started."""
+    started = []
+
+    async def run():
+        async with trio.open_nursery() as nursery:
+            started.append(
+                (await nursery.start(serve), nursery.cancel_scope, trio.lowlevel.current_trio_token())
+            )
+
+    thread = threading.Thread(target=trio.run, args=(run,), daemon=True)
+    thread.start()
+    wait_until(lambda: started or not thread.is_alive())
+    ((value, scope, token),) = started
+    try:
+        yield value
+    finally:
+        token.run_sync_soon(scope.cancel)
+        thread.join(20)  # Less than a stalled visitor is given.
+        assert not thread.is_alive(), "the site did not stop"
+
+
+def showing(path, flogs=()):
+    async def serve(task_status):
+        listeners = await open_port("127.0.0.1", 0, "--port")
+        task_status.started(f"http://127.0.0.1:{port_of(listeners)}")
+        await serve_site(local_site(LocalLibrary(path, flogs)), listeners)
+
+    return in_background(serve)
+
+
+def hosting(data, game, *, one_map=False, **premises):
+    """Host short matches for two seats, with no clock."""
+    plan = MatchPlan.standard(load_game(game), **SMALL[game]).with_time(enforced=False)
+    if one_map:
+        created = plan.create(entrants(2), seed=1).created
+        plan = MatchPlan(plan.game, Scenario(created.settings, created.map), plan.time_control)
+
+    async def serve(task_status):
+        async with running_service(
+            Premises(data, **premises), Policy({game: plan}, heartbeats=False)
+        ) as service:
+            task_status.started(service)
+            await trio.sleep_forever()
+
+    return in_background(serve)

@@ -1,0 +1,316 @@
+"""The viewer in Chromium. Any error in a page, a breach of its policy included, fails the test."""
+
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.web.chromium import CHROMIUM, COUNT_DRAWING, chromium
+from tests.web.logs import MARKUP, SMALL, TURNS, house_match, scripted_match
+from tests.web.puppets import TOKENS, seated, seated_again
+from tests.web.sites import hosting, showing
+from turnyard_protocol.messages import Note
+from turnyard_server.store.notes import keep_notes
+from turnyard_server.web import frames
+from turnyard_server.web.export import html_page
+from turnyard_web.drawing import PLAIN_DATA
+
+pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="there is no chromium on the PATH")
+expect.set_options(timeout=60_000)
+
+FIRST_SEAT, SECOND_SEAT, MAGENTA = (255, 176, 46), (77, 184, 255), (255, 0, 255)
+COUNT_PIXELS = """(colour) => {
+  const { data } = board.getContext("2d").getImageData(0, 0, board.width, board.height);
+  let count = 0;
+  for (let at = 0; at < data.length; at += 4) {
+    count += colour.every((part, n) => Math.abs(part - data[at + n]) < 8);
+  }
+  return count;
+}"""
+
+
+@pytest.fixture(scope="module")
+def tab():
+    with chromium() as browser:
+        page = browser.new_page(
+            viewport={"width": 1280, "height": 720}, color_scheme="dark", reduced_motion="reduce"
+        )
+        page.set_default_timeout(60_000)
+        page.add_init_script(COUNT_DRAWING)
+        page.problems = []
+        page.on("pageerror", lambda error: page.problems.append(error.stack))
+        page.on("console", lambda line: "Content Security" in line.text and page.problems.append(line.text))
+        yield page
+
+
+@pytest.fixture
+def page(tab):
+    tab.problems.clear()
+    yield tab
+    tab.goto("about:blank")
+    assert tab.problems == []
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("matches")
+    for game in SMALL:
+        (folder / game).write_bytes(house_match(game).log)
+    (folder / "scripted").write_bytes(scripted_match().log)
+    notes = [Note(unit=1, text=f"mine {MARKUP}"), Note(x=1, y=1, colour="#f0f"), Note(text="a whole turn")]
+    keep_notes(folder / "scripted", 6, [notes + [Note(x=1, y=1, colour="#f0f")] * 5])
+    return folder
+
+
+@pytest.fixture(scope="module")
+def site(folder):
+    with showing(folder) as url:
+        yield url
+
+
+def reach(page, turn):
+    expect(page.locator("#stage")).to_have_attribute("data-turn", str(turn))
+
+
+def visit(page, url, turn, more=""):
+    page.goto(f"{url}#turn={turn}{more}")
+    reach(page, turn)
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+    page.evaluate("new Promise(requestAnimationFrame)")
+
+
+def pixels(page, colour):
+    return page.evaluate(COUNT_PIXELS, list(colour))
+
+
+def click_square(page, x, y, side):
+    box = page.locator("#board").bounding_box()
+    size = min(box["width"], box["height"]) / side
+    page.mouse.click(
+        box["x"] + box["width"] / 2 + (x + 0.5 - side / 2) * size,
+        box["y"] + box["height"] / 2 + (y + 0.5 - side / 2) * size,
+    )
+
+
+@pytest.mark.parametrize("game", SMALL)
+def test_each_game_is_drawn_inspected_and_played_to_its_end(page, site, game):
+    history = house_match(game).history
+    at = "0" if game == "planetwars" else "3,4"
+    visit(page, f"{site}/matches/{game}", 50, f"&at={at}")
+    press(page, "o", "l")
+    assert pixels(page, FIRST_SEAT) > 20
+    scores = [f"{tally.score:,}" for tally in history[50].game.tallies(history[50].state)]
+    expect(page.locator("#seats td:first-of-type")).to_have_text(scores)
+    expect(page.locator("#inspector dd").first).to_be_visible()
+    expect(page.locator("#charts figure")).to_have_count(4)
+    press(page, "z", "z", "z", "v", "+", "Space")
+    reach(page, history[-1].turn)
+    expect(page.locator("#verdict")).to_contain_text(f"bot {history[-1].outcome.ranks.index(1)}")
+
+
+def test_keys_and_the_scrubber_seek_and_the_address_follows(page, site):
+    visit(page, f"{site}/matches/scripted", 5)
+    expect(page.locator("#kinds")).to_contain_text("Collisions")
+    for key, turn in [
+        ("ArrowRight", 6),
+        ("ArrowLeft", 5),
+        ("PageDown", 15),
+        ("End", TURNS),
+        ("[", 20),
+        ("Home", 0),
+    ]:
+        press(page, key)
+        reach(page, turn)
+    page.locator("#scrubber").click()
+    reach(page, TURNS // 2)
+    press(page, "g", "4", "2", "Enter", "1")
+    reach(page, 42)
+    expect(page).to_have_url(f"{site}/matches/scripted#turn=42&seat=1")
+    press(page, "+", "+", "-")
+    expect(page.locator("#speed")).to_have_text("12/s")
+    press(page, "?")
+    expect(page.locator("#key-list")).to_be_visible()
+    press(page, "Escape", "f")
+    page.wait_for_function("() => document.fullscreenElement")
+    press(page, "f", "t")
+    assert pixels(page, FIRST_SEAT) == 0
+    press(page, "t")
+    assert pixels(page, FIRST_SEAT) > 0
+
+
+def test_a_paused_viewer_draws_nothing(page, site):
+    def drawn_in_a_while():
+        return page.evaluate(
+            "new Promise(done => { const was = drawn; setTimeout(() => done(drawn - was), 400) })"
+        )
+
+    visit(page, f"{site}/matches/scripted", TURNS)
+    expect(page.locator("#ledger")).to_contain_text("burned")  # The whole timeline is in.
+    assert drawn_in_a_while() == 0
+    press(page, "Space")
+    assert (
+        page.evaluate(
+            "new Promise(done => { const was = drawn; requestAnimationFrame(() => done(drawn - was)) })"
+        )
+        > 1
+    )
+
+
+def test_a_click_explains_a_refused_order_also_after_panning_round_the_torus(page, site):
+    x, y = scripted_match().history[2].state.view.ships[1, 2:4].tolist()
+    visit(page, f"{site}/matches/scripted", 2)
+    press(page, "c")
+    click_square(page, (x + 8) % 16, (y + 8) % 16, side=16)
+    for text in ("Ship 1", f"x {x}, y {y}", "move north", "Refused: ship 1 has too little cargo"):
+        expect(page.locator("#inspector")).to_contain_text(text)
+    page.get_by_text("Go to its last turn").click()
+    reach(page, 19)
+
+
+def test_a_seats_fog_hides_what_it_could_not_see(page, site):
+    match = house_match("ants").history[5]
+    assert set(match.view(0).ants[:, 2]) == {0}
+    row, col = match.view(1).ants[0, :2].tolist()
+    visit(page, f"{site}/matches/ants", 5, f"&at={col},{row}")
+    expect(page.locator("#inspector h2")).to_have_text("Ant")
+    assert pixels(page, SECOND_SEAT) > 0
+    page.get_by_role("button", name="bot 0").click()
+    expect(page.locator("#inspector h2")).to_have_text("Out of sight")
+    assert pixels(page, SECOND_SEAT) == 0 < pixels(page, FIRST_SEAT)
+
+
+def test_a_selected_ant_is_followed_there_and_back(page, site):
+    history = house_match("ants").history
+    moved = next(
+        ant for ant in history[9].game.describe(history[9].state)["ants"].tolist() if ant[:2] != ant[3:]
+    )
+    visit(page, f"{site}/matches/ants", 8, f"&at={moved[4]},{moved[3]}")
+    for key, (row, col) in [("ArrowRight", moved[:2]), ("ArrowLeft", moved[3:])]:
+        press(page, key)
+        expect(page.locator("#inspector")).to_contain_text(f"row {row}, column {col}")
+
+
+def check_notes_and_names(page):
+    expect(page.locator("#seats")).to_contain_text(MARKUP)
+    expect(page.locator("#inspector .note")).to_have_text(f"mine {MARKUP}")
+    expect(page.locator("#events")).to_contain_text("a whole turn")
+    assert page.locator("img").count() == 0
+    assert pixels(page, MAGENTA) > 100
+    press(page, "n")
+    assert pixels(page, MAGENTA) == 0
+
+
+def test_notes_and_names_are_shown_as_text(page, site):
+    visit(page, f"{site}/matches/scripted", 5, "&at=1")
+    check_notes_and_names(page)
+
+
+def test_the_exported_page_needs_nothing_else(page, folder, tmp_path):
+    (tmp_path / "page.html").write_bytes(html_page(folder / "scripted"))
+    visit(page, (tmp_path / "page.html").as_uri(), 5, "&at=1")
+    check_notes_and_names(page)
+    press(page, "End")
+    expect(page.locator("#verdict")).to_be_visible()
+    assert page.evaluate("performance.getEntriesByType('resource').length") == 0
+
+
+def test_an_flog_opens_from_the_command_line_or_the_page(page, folder, tmp_path):
+    given, chosen = tmp_path / "given.json", tmp_path / "chosen.log"
+    given.write_text(
+        f'[{{"t": "7", "x": 3, "y": 2, "msg": "é<br/>{MARKUP}"}}\n,{{"t": 7, "x": 3, "y', "utf-16"
+    )
+    chosen.write_text('[{"t": 8, "x": 3, "y": 2, "msg": "from one"},')
+    with showing(folder, [given]) as site:
+        visit(page, f"{site}/matches/scripted", 7, "&at=3,2")
+        assert page.locator("#inspector .note").inner_text() == f"é\n{MARKUP}"
+        press(page, "i")
+        page.check("#flog-from-one")
+        page.set_input_files("#flog", chosen)
+        expect(page.locator("#inspector .note")).to_have_text("from one")
+
+
+def test_an_flog_cut_at_any_byte_keeps_its_whole_notes(page, site):
+    entries = [
+        {"t": 1, "x": 2, "y": 3, "msg": 'é "}" {', "color": "red", "colour": "blue", "more": {"a": 1}}
+    ] * 3
+    text = json.dumps(entries, ensure_ascii=False, indent=1).encode()
+    page.goto(site)
+    read = """async (bytes) => {
+      const { readFlog } = await import("/static/viewer/flog.js");
+      const cuts = bytes.map((_, last) => new Uint8Array(bytes.slice(0, last + 1)).buffer);
+      return cuts.map((cut) => readFlog(cut).notes.get(1) ?? []);
+    }"""
+    for cut, notes in enumerate(page.evaluate(read, list(text)), start=1):
+        assert notes == [{"x": 2, "y": 3, "text": 'é "}" {', "colour": "blue"}] * text[:cut].count(b"\n }")
+
+
+def test_a_game_without_a_drawing_shows_its_data(page, folder, monkeypatch):
+    monkeypatch.setattr(frames, "drawing_of", lambda _: PLAIN_DATA)
+    with showing(folder) as site:
+        visit(page, f"{site}/matches/scripted", 0)
+        expect(page.locator("#data")).to_contain_text("banks: [5000,5000]")
+        press(page, "ArrowRight")
+        expect(page.locator("#data")).to_contain_text("banks: [4000,4000]")
+
+
+def test_a_folders_page_picks_up_a_new_match_and_damage_is_explained(page, tmp_path):
+    with showing(tmp_path) as site:
+        page.goto(site)
+        (tmp_path / "late").write_bytes(scripted_match().log.replace(b'{"turn":7,', b'{"turn":7, '))
+        (tmp_path / "sound").write_bytes(scripted_match().log)
+        expect(page.locator("#finished")).to_contain_text(MARKUP)
+        visit(page, f"{site}/matches/late", 6)
+        expect(page.get_by_role("alert")).to_contain_text(
+            "Turn 7 cannot be shown: line 9: the hash chain breaks"
+        )
+
+
+def test_a_team_follows_its_match_live_rewinds_and_outlasts_a_restart(page, tmp_path):
+    with hosting(tmp_path, "planetwars") as service, seated(service, session="one") as table:
+        page.goto(f"{service.site_url}/sign-in")
+        page.get_by_label("Team").fill("bob")
+        page.get_by_label("Token").fill(TOKENS["bob"])
+        page.get_by_role("button", name="Sign in").click()
+        page.get_by_role("link", name="Matches", exact=True).click()
+        page.get_by_text("Live").click()
+        reach(page, 0)
+        table.play(1)
+        reach(page, 1)
+        press(page, "Home")
+        table.play(2)
+        expect(page.locator("#turns")).to_have_text("/ 3")
+        reach(page, 0)
+        expect(page.locator("#events .event")).to_have_text(["0bob bob on turn 1"])
+        press(page, "End")
+    expect(page.get_by_role("alert")).to_contain_text("Waiting for the server")
+    port = int(service.site_url.rpartition(":")[2])
+    with (
+        hosting(tmp_path, "planetwars", http_port=port) as service,
+        seated_again(service, 3, session="one") as table,
+    ):
+        table.play(1)
+        reach(page, 4)
+        table.finish()
+        expect(page.locator("#live")).to_be_hidden()
+        press(page, "End")
+        expect(page.locator("#verdict")).to_be_visible()
+
+
+def test_the_projector_moves_from_match_to_match(page, tmp_path):
+    for name in ("first", "second"):
+        (tmp_path / name).write_bytes(house_match("planetwars").log)
+    with showing(tmp_path) as site, page.context.browser.new_context() as context:
+        hurried = context.new_page()
+        hurried.add_init_script(
+            "{ const wait = setTimeout; window.setTimeout = (then, ms) => wait(then, ms / 20); }"
+        )
+        hurried.goto(f"{site}/projector")
+        screen = hurried.locator("iframe")
+        expect(screen.content_frame.locator("#seats")).to_contain_text("bot 1")
+        shown = screen.get_attribute("src")
+        screen.content_frame.locator("#last").click()
+        expect(screen).not_to_have_attribute("src", shown)
