@@ -32,7 +32,7 @@ class Survey:
 
         neutral = board.owner.ravel() == NEUTRAL
         self.border = ~self.mine & self.around(self.mine).any(axis=0)
-        near_enemy = self.around(self.hostile).any(axis=0)
+        near_enemy = self.around(self.hostile).max(axis=0)
         open_ground = neutral & (self.strength == 0)
         self.front = self.border & (self.hostile | open_ground & self.around(near_enemy).any(axis=0))
         """The squares that we can fight for at once."""

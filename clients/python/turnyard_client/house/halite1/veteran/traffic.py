@@ -17,8 +17,8 @@ class Traffic:
         """By square, the strength that those orders leave on it."""
 
     def has_room(self, piece: int, direction: int) -> bool:
-        arriving = self.arriving[self.steps.item(direction, piece)]
-        return arriving + self.strength[piece] <= STRENGTH_MAX + SPILL
+        square: int = self.steps.item(direction, piece)
+        return self.arriving[square] + self.strength[piece] <= STRENGTH_MAX + SPILL
 
     def send(self, piece: int, direction: int) -> None:
         self.orders[piece] = direction

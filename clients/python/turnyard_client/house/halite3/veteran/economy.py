@@ -12,8 +12,9 @@ SHIP_TURNS = 130
 SHIP_HALITE = 1.6
 """The sea must hold this many times that price for each ship afloat."""
 
-SHIPS_PER_STRUCTURE = 13
-BUILD_TURNS = 100
+SHIPS_PER_STRUCTURE = 15
+"""Once the fleet is this large for the structures that it has, it needs another."""
+BUILD_TURNS = 130
 """A dropoff needs this many turns to repay its price."""
 SPACING = 12
 """The least distance between two of our structures."""

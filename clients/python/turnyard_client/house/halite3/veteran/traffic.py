@@ -30,11 +30,11 @@ def wishes(chart: Chart, dangers: Dangers, plan: Plan) -> list[Step]:
     to_goal = chart.distances(plan.goal)
 
     def is_dead_end(cell: Cell) -> bool:
-        """Say whether enemies stand on every way onward."""
-        if cell == plan.goal or cell not in dangers.visitors:
-            return False
-        onward = (board.destination(cell, way) for way in board.directions_towards(cell, plan.goal))
-        return all((other := board.ship_at(ahead)) and other.owner != board.seat for ahead in onward)
+        """Say whether enemies threaten every way onward. Next to the goal, it is better to wait."""
+        distance = to_goal.item(cell.y, cell.x)
+        around = (board.destination(cell, way) for way in DIRECTIONS)
+        onward = (ahead for ahead in around if to_goal.item(ahead.y, ahead.x) < distance)
+        return distance > 1 and all(dangers.threaten(ship, ahead) for ahead in onward)
 
     def drawbacks(step: Step) -> tuple[bool, float, int]:
         unsafe = plan.purpose != Purpose.RAM and dangers.threaten(ship, step.cell)

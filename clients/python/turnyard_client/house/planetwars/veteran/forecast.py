@@ -13,6 +13,8 @@ OURS, NOBODYS, THEIRS = 1, 0, -1
 """The sides. In battles, all opponents count as one."""
 HORIZON = 40
 """How many turns to look ahead. No trip on a contest map takes over 30."""
+FEAR_WHEN_BEHIND = 0.6
+"""The share of the enemy's ships to reckon with while we are being outgrown, when playing safe loses."""
 NEIGHBOURS = 30
 """Only this many of the nearest planets count as able to reach a planet."""
 
@@ -43,8 +45,10 @@ class Forecast:
         self.support = self.reach(self.stocks(OURS))
         """The most that we could land on each planet by each turn."""
         rivals = max(1, len({planet.owner for planet in board.enemy_planets}))
-        self.threat = self.reach(self.stocks(THEIRS)) // rivals
-        """The same for the average opponent: they are not allies."""
+        our_growth, their_growth = (self.growth[self.sides[-1] == side].sum() for side in (OURS, THEIRS))
+        fear = FEAR_WHEN_BEHIND if our_growth * rivals < their_growth else 1
+        self.threat = (self.reach(self.stocks(THEIRS)) * fear / rivals).astype(np.int64)
+        """The same for the average opponent, since they are not allies."""
 
     def _play_forward(self, planet: int, growth: int) -> None:
         side, ships = self.sides.item(0, planet), self.ships.item(0, planet)

@@ -78,7 +78,8 @@ def would_be_stolen(forecast: Forecast) -> NDArray[np.bool_]:
     natives = _a_turn_earlier(forecast.stocks(NOBODYS))
     grown = forecast.growth * forecast.turns
     margin = least_from_then_on(forecast.support + grown - forecast.threat) - grown
-    return (natives > 0) & (margin < natives)
+    stolen: NDArray[np.bool_] = (natives > 0) & (margin < natives)
+    return stolen
 
 
 def _a_turn_earlier(table: Table) -> Table:
