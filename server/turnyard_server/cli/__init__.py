@@ -21,7 +21,7 @@ _COMMANDS = {
     "contest": ("contest:app", "Run tournaments, and pause, void, replay or ban."),
     "standings": ("standings:standings", "Print or export the standings of a data folder or a bundle."),
     "teams": ("teams:app", "Issue and revoke the tokens of a closed contest."),
-    "log": ("log:app", "Show, feed, verify, import and export logs."),
+    "log": ("log:app", "Show, feed, diff, verify, import and export logs."),
     "map": ("games:write_map", "Generate a map file."),
     "games": ("games:games", "List the games, or one game's settings and house bots."),
     "schema": ("games:schema", "Print the JSON Schema of a game's messages."),
