@@ -79,9 +79,7 @@ def replay(*matches: str, round: Round = None, reason: Reason = None, data: Data
 
     Example: `turnyard contest replay --round finals:3 --reason "the network failed"`
     """
-    print(
-        f"Voided {_judge('replay', matches, round, reason, data)}. The server will play the repeats."
-    )
+    print(f"Voided {_judge('replay', matches, round, reason, data)}. The server will play the repeats.")
 
 
 @app.command(sort_key=6)

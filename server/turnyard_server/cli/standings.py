@@ -4,16 +4,14 @@ import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Annotated
 
-from cyclopts import Parameter
 from rich.text import Text
 
 from turnyard_rules.errors import BadInput, blaming
 from turnyard_rules.registry import load_game
 from turnyard_server.cli import terminal
 from turnyard_server.cli.config import DEFAULT_DATA
-from turnyard_server.cli.data_folder import open_books
+from turnyard_server.cli.data_folder import Data, open_books
 from turnyard_server.cli.flags import Flag, JsonFlag
 from turnyard_server.cli.text import print_json, say
 from turnyard_server.ladder.bundle import ABOUT, unpack
@@ -23,7 +21,8 @@ from turnyard_server.store.files import using
 
 
 def standings(
-    source: Annotated[Path, Parameter(name=["SOURCE", "--data"])] = DEFAULT_DATA,
+    source: Path | None = None,
+    /,
     *,
     game: str | None = None,
     tournament: str | None = None,
@@ -31,6 +30,7 @@ def standings(
     verify: Flag = False,
     csv: Flag = False,
     as_json: JsonFlag = False,
+    data: Data = DEFAULT_DATA,
 ) -> None:
     """Print or export the standings of a data folder, or compute them again from a bundle.
 
@@ -39,7 +39,7 @@ def standings(
     Parameters
     ----------
     source
-        A server's data folder, or a bundle from its site.
+        A bundle from a server's site, or a data folder.
     game
         Whose ladder, if there are several.
     tournament
@@ -57,7 +57,7 @@ def standings(
         raise BadInput("give --csv or --json, not both")
     with blaming("--as-of"):
         as_of_ms = None if as_of is None else read_moment(as_of)
-    with _opened(source, verify) as contest:
+    with _opened(source or data, verify) as contest:
         table = contest.standings(game, tournament, as_of_ms)
     if as_json:
         print_json(table.as_json())

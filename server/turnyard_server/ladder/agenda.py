@@ -6,10 +6,14 @@ from typing import TypeAlias
 
 import trio
 
+from turnyard_protocol.messages import name_key
 from turnyard_rules.match.events import Stake
 from turnyard_server.ladder.attendance import RETURN_S, Attendance
+from turnyard_server.ladder.rulings import Rulings
 from turnyard_server.ladder.tournaments import Fixture
 from turnyard_server.store.accounts import is_house
+
+LOADING_S = 30.0
 
 Key: TypeAlias = tuple[str | None, int | None, str | None]
 
@@ -51,6 +55,8 @@ class Agenda:
     def __init__(self) -> None:
         self.loading = False
         """Whether it is not yet known what is owed."""
+        self._expected: set[tuple[str, str]] = set()
+        self._expected_until = 0.0
         self._series: dict[str, Series] = {}
         self._series_of_match: dict[str, str] = {}
         self._begun: set[Key] = set()
@@ -61,6 +67,12 @@ class Agenda:
     def begun(self) -> frozenset[Key]:
         """Return the fixtures that this server has started, whether or not the index has heard of them."""
         return frozenset(self._begun)
+
+    def expect(self, rulings: Rulings) -> None:
+        """Until `load`, keep every map secret, and for a while keep tournaments' teams off the ladder."""
+        self.loading, self._expected_until = True, trio.current_time() + LOADING_S
+        started = [(one.opening.game, one.start) for one in rulings.tournaments.values() if one.start]
+        self._expected = {(game, name_key(team)) for game, start in started for team in start.teams}
 
     def load(self, series: Iterable[Series], series_of_match: Mapping[str, str]) -> None:
         self._series, self.loading = {one.name: one for one in series}, False
@@ -87,6 +99,8 @@ class Agenda:
 
     def reserved(self, game: str, attendance: Attendance) -> set[str]:
         """Return the teams to keep off the ladder. A repeat holds its teams only while all are there."""
+        if self.loading and trio.current_time() < self._expected_until:
+            return {team for its_game, team in self._expected if its_game == game}
         return {
             team
             for series in self._series.values()

@@ -116,6 +116,8 @@ def _unpack(bundle: zipfile.ZipFile, verify: bool) -> Unpacked:
             with blaming(quoted(name, 100)), bundle.open(name) as file:
                 _hold_to_log(record, file.read(LOG_BYTES_MAX), verify)
             from_logs += 1
+    if sum(name.startswith(root + "logs/") and name.endswith(SEALED) for name in names) > from_logs:
+        raise BadInput(f"it has a log that {RESULTS} leaves out, so it was changed")
     index = Index()
     index.update(rulings.void, records)
     return Unpacked(Contest(index, lambda: rulings), from_logs, len(records) - from_logs)

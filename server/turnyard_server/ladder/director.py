@@ -38,9 +38,9 @@ class Director:
 
     async def run(self, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> None:
         """Report ready once pauses and bans are in force. Fixtures wait for the index to catch up."""
-        self._lobby.agenda.loading = True
         self._host.observers.append(self._observe)
         await self._heed_decisions()
+        self._lobby.agenda.expect(self._lobby.rulings)
         task_status.started()
         async with open_tasks() as nursery:
             nursery.start_soon(_persevere, self._heed_decisions, "the decisions cannot be read or recorded")
@@ -85,22 +85,24 @@ class Director:
             self._caught_up = True
         finished, self._finished = self._finished, []
         if finished or indexed is not rulings:
-            await self._take_in(finished)
-            self._lobby.ratings.update(await self._disk.offload("bulk", self._read_ratings))
+            teams = await self._take_in(finished)
+            for game in self._host.policy.plans:
+                read = partial(self._latest_steps, game, teams if indexed is rulings else None)
+                self._lobby.ratings[game].update(await self._disk.offload("bulk", read))
         self._indexed = rulings
 
-    async def _take_in(self, matches: Sequence[str]) -> None:
+    async def _take_in(self, matches: Sequence[str]) -> set[str]:
+        """Return the teams that played in them."""
+        teams = set()
         for first in range(0, len(matches) or 1, LOGS_AT_ONCE):  # Even none brings in the decisions.
-            await self._disk.offload(
-                "bulk", partial(self._books.take_in, matches[first : first + LOGS_AT_ONCE])
-            )
+            work = partial(self._books.take_in, matches[first : first + LOGS_AT_ONCE])
+            teams |= {name_key(name) for one in await self._disk.offload("bulk", work) for name in one.names}
+        return teams
 
-    def _read_ratings(self) -> dict[str, dict[str, Step]]:
-        ratings = {}
-        for game in self._host.policy.plans:
-            with self._books.index.ladder(game) as ladder:
-                ratings[game] = {name_key(step.name): step for step in ladder.everyone()}
-        return ratings
+    def _latest_steps(self, game: str, teams: set[str] | None) -> dict[str, Step]:
+        with self._books.index.ladder(game) as ladder:
+            steps = ladder.everyone() if teams is None else filter(None, map(ladder.latest, teams))
+            return {name_key(step.name): step for step in steps}
 
     async def _plan(self) -> None:
         if self._caught_up and self._planned is not (rulings := self._lobby.rulings):

@@ -157,8 +157,8 @@ class Lobby:
             free = [own[0] for team, own in queue.teams.items() if team not in reserved]
             if len(free) >= queue.seats:
                 candidates = [self._candidate(seat, attendance.playing) for seat in free]
-                field = len(attendance.around() - reserved)
-                for teams in self._matchmakers[queue.game].tables(candidates, field):
+                active = len(attendance.around() - reserved)
+                for teams in self._matchmakers[queue.game].tables(candidates, active):
                     drawn = True
                     yield Table(self._seated([queue.teams[team][0] for team in teams]), _RATED)
         if self._needs_filling(free, attendance.playing):
