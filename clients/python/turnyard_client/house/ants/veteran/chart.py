@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from turnyard_rules.ants import Board, Square
-from turnyard_rules.torus import gap
+from turnyard_rules.ants import Board, Direction, Move, Square
+from turnyard_rules.torus import UNREACHABLE, gap
 
 Squares = NDArray[np.intp]
 Grid = NDArray[Any]
@@ -34,6 +34,11 @@ class Chart:
     def number(self, squares: Iterable[Square]) -> Squares:
         return np.array([row * self.cols + col for row, col in squares], np.intp)
 
+    def move(self, ant: int, square: int) -> Move:
+        """Return the order that takes an ant to a square beside it."""
+        row, col = divmod(ant, self.cols)
+        return Move(row, col, Direction(self.ways[ant].tolist().index(square)))
+
     def count(self, squares: Squares) -> Grid:
         """Return a grid of how often each square is listed."""
         return np.bincount(squares.ravel(), minlength=self.rows * self.cols)
@@ -45,18 +50,19 @@ class Chart:
         """Return the squares within a squared distance of each of these, along a new last axis."""
         down, right = _disc(self.rows, self.cols, radius2)
         row, col = np.divmod(squares[..., None], self.cols)
-        return (row + down) % self.rows * self.cols + (col + right) % self.cols
+        discs: Squares = (row + down) % self.rows * self.cols + (col + right) % self.cols
+        return discs
 
-    def steps_to(self, goals: Grid, most: int) -> Grid:
-        """Return a distance field: from every square, the steps to the nearest goal."""
-        return self.board.steps_to(goals.reshape(self.rows, self.cols), most).ravel()
+    def steps_to(self, goals: Squares, most: int = UNREACHABLE) -> Grid:
+        """Return a distance field: the steps from each square to the nearest goal, if at most `most`."""
+        return self.board.steps_to(self.mask(goals).reshape(self.rows, self.cols), most).ravel()
 
-    def descend(self, steps: Grid, squares: Squares, times: int) -> Squares:
-        """Walk from each square down a distance field, stopping at the goal."""
+    def descend(self, steps: Grid, squares: Squares, until: Grid | int = 0) -> Squares:
+        """Walk from each square down a distance field that reaches it, `until` so many steps are left."""
         walkers = np.arange(len(squares))
-        for _ in range(times):
+        while (walking := steps[squares] > until).any():
             ahead = self.ways[squares]
-            squares = ahead[walkers, steps[ahead].argmin(axis=1)]
+            squares = np.where(walking, ahead[walkers, steps[ahead].argmin(axis=1)], squares)
         return squares
 
 

@@ -10,14 +10,16 @@ import numpy as np
 
 from turnyard_client.house.ants.veteran.chart import STAY, Chart, Grid, Squares
 from turnyard_client.house.ants.veteran.memory import Memory
-from turnyard_client.house.ants.veteran.roster import Job, Task
+from turnyard_client.house.ants.veteran.roster import Roster, Task
 from turnyard_client.house.ants.veteran.traffic import Wishes, settle
 
-ROUNDS = 6
+ENGAGE_STEPS = 5
+LAST_STAND_STEPS = 6
 NEARBY2 = 50
 TRADE_ODDS = 1.5
 STORM_ODDS = 4
 STORM_ANTS = 16
+RETHINKS_MAX = 10
 
 
 class Outcome(IntEnum):
@@ -28,7 +30,14 @@ class Outcome(IntEnum):
     SAFE = 1
 
 
+def engage(chart: Chart, roster: Roster) -> None:
+    """Free ants press on the enemies next to them, since ground that is given up is food that is lost."""
+    roster.send_all(Task.FIGHT, chart.enemies, ENGAGE_STEPS)
+
+
 class Battle:
+    """One turn's fighting, on every front at once."""
+
     def __init__(self, chart: Chart, memory: Memory) -> None:
         self.chart = chart
         self.range2 = chart.board.briefing.attackradius2
@@ -40,6 +49,8 @@ class Battle:
         """For each square, the number of enemies that could have it in range after their move."""
         for reach in chart.around(ways, self.range2):
             self.threat[reach] += 1  # NumPy adds once to a square that is listed several times.
+        self.outcomes: dict[int, Outcome] = {}
+        """What `plan` expects on each square where an ant may meet the enemy."""
 
     def judge(self, squares: Squares) -> Grid:
         """Return the `Outcome` for each of these squares, if ants go to them all."""
@@ -49,33 +60,43 @@ class Battle:
         outcomes: Grid = np.sign(lightest - self.threat[squares])
         return outcomes
 
-    def tolerance(self, ants: Squares, jobs: dict[int, Job]) -> Grid:
+    def tolerance(self, ants: Squares) -> Grid:
         """Return the worst `Outcome` that each ant has a reason to accept."""
-        nearby = self.chart.around(ants, NEARBY2)
-        friends = self.chart.mask(self.chart.ants)[nearby].sum(axis=1)
-        enemies = self.chart.mask(self.chart.enemies)[nearby].sum(axis=1)
-        defending = np.array([jobs[ant].task is Task.DEFEND for ant in ants.tolist()], np.bool_)
+        chart = self.chart
+        nearby = chart.around(ants, NEARBY2)
+        friends = chart.mask(chart.ants)[nearby].sum(axis=1)
+        enemies = chart.mask(chart.enemies)[nearby].sum(axis=1)
+        at_home = chart.steps_to(chart.hills, LAST_STAND_STEPS)[ants] <= LAST_STAND_STEPS
+        trading = at_home | (friends >= TRADE_ODDS * enemies + 1)
+        # No step into a well-held corridor is ever even, so a crowd has to pay its way through.
         storming = (friends >= STORM_ANTS) & (friends >= STORM_ODDS * enemies)
-        trading = defending | (friends >= TRADE_ODDS * enemies)
         return np.select([storming, trading], [Outcome.LOSS, Outcome.TRADE], Outcome.SAFE)
 
-    def plan(self, wishes: Wishes, jobs: dict[int, Job]) -> Wishes:
+    def plan(self, wishes: Wishes) -> Wishes:
         """Return the wishes with the fighters first, and the steps that they should not risk last.
 
         All try their best step together. Those who would fare badly think again, which may leave their
         neighbours without support, and so on until the line holds.
         """
         fighters = {ant: list(squares) for ant, squares in wishes.items() if self.threat[squares].any()}
-        ants = np.array(list(fighters), np.intp)
-        tolerance = self.tolerance(ants, jobs)
-        refused: set[tuple[int, int]] = set()
-        for _ in range(ROUNDS):
+        if not fighters:
+            return wishes
+        ants = np.array(list(fighters))
+        tolerance = self.tolerance(ants)
+        refused: dict[int, dict[int, int]] = {ant: {} for ant in fighters}  # The threat on each square.
+        for _ in range(RETHINKS_MAX):
             going = settle(fighters)
-            squares = np.array([going[ant] for ant in fighters], np.intp)
-            unhappy = ants[self.judge(squares) < tolerance].tolist()
+            squares = np.array([going[ant] for ant in fighters])
+            outcomes = self.judge(squares)
+            unhappy = ants[outcomes < tolerance].tolist()
             if not unhappy:
                 break
             for ant in unhappy:
-                refused.add((ant, going[ant]))
-                fighters[ant].sort(key=lambda square: self.threat[square] * ((ant, square) in refused))
+                refused[ant][going[ant]] = self.threat[going[ant]]
+                fighters[ant].sort(key=lambda square: refused[ant].get(square, 0))
+        self.outcomes = {
+            square: Outcome(outcome)
+            for square, outcome in zip(squares.tolist(), outcomes.tolist(), strict=True)
+            if self.threat[square]
+        }
         return fighters | {ant: squares for ant, squares in wishes.items() if ant not in fighters}

@@ -1,37 +1,34 @@
 """The jobs that have a known target: hills to hold, hills to raze and food to fetch."""
 
-from turnyard_client.house.ants.veteran.chart import Chart, Squares
+from turnyard_client.house.ants.veteran.chart import STAY, Chart, Squares
 from turnyard_client.house.ants.veteran.roster import Roster, Task
 
-ALARM_STEPS = 16
-DEFENDERS_PER_INTRUDER = 2
-DEFENDER_STEPS = 20
 RAID_STEPS = 10
-FOOD_STEPS = 20
+ALARM_STEPS = 16
+ERRAND_STEPS = 20
 ANTS_PER_SENTINEL = 12
-
-
-def defend(chart: Chart, roster: Roster) -> None:
-    """Meet each intruder halfway along its way to a hill."""
-    to_home = chart.steps_to(chart.mask(chart.hills), ALARM_STEPS)
-    intruders = chart.enemies[to_home[chart.enemies] <= ALARM_STEPS]
-    posts = intruders.copy()
-    for index, intruder in enumerate(intruders):
-        posts[index] = chart.descend(to_home, intruders[index : index + 1], to_home[intruder] // 2)[0]
-    for _ in range(DEFENDERS_PER_INTRUDER):
-        roster.send_one_each(Task.DEFEND, chart.mask(posts), DEFENDER_STEPS, rounds=2)
 
 
 def raid(chart: Chart, roster: Roster) -> None:
     """Only hills score, so an ant that is close to one drops everything else."""
-    roster.send_all(Task.RAID, chart.steps_to(chart.mask(chart.enemy_hills), RAID_STEPS), RAID_STEPS)
+    roster.send_all(Task.RAID, chart.enemy_hills, RAID_STEPS)
 
 
-def gather(chart: Chart, roster: Roster, food: Squares) -> None:
-    roster.send_one_each(Task.GATHER, chart.mask(food), FOOD_STEPS, rounds=3)
+def defend(chart: Chart, roster: Roster) -> None:
+    """Send an ant to meet each intruder halfway along its way to a hill."""
+    to_home = chart.steps_to(chart.hills, ALARM_STEPS)
+    intruders = chart.enemies[to_home[chart.enemies] <= ALARM_STEPS]
+    posts = chart.descend(to_home, intruders, until=to_home[intruders] // 2)
+    roster.send_one_each(Task.DEFEND, posts, ERRAND_STEPS)
+
+
+def gather(roster: Roster, food: Squares) -> None:
+    roster.send_one_each(Task.GATHER, food, ERRAND_STEPS)
 
 
 def watch(chart: Chart, roster: Roster) -> None:
-    """Keep an ant by each hill once the colony can spare it, so that no intruder comes unseen."""
+    """Keep an ant beside each hill once the colony can spare it, so that no intruder comes unseen."""
     if len(chart.ants) >= ANTS_PER_SENTINEL * len(chart.hills):
-        roster.send_one_each(Task.WATCH, chart.mask(chart.hills), DEFENDER_STEPS, rounds=1)
+        doorsteps = chart.ways[chart.hills, :STAY]
+        # A hill's doorsteps are at most two squares apart, so one sentinel covers them all.
+        roster.send_one_each(Task.WATCH, doorsteps[chart.passable[doorsteps]], ERRAND_STEPS, covers2=2**2)

@@ -1,20 +1,24 @@
 """Who does what. One distance field serves every target of a kind, so no ant needs a search of its own."""
 
-from enum import Enum, auto
+from enum import Enum
 from typing import NamedTuple
 
 import numpy as np
 
 from turnyard_client.house.ants.veteran.chart import Chart, Grid, Squares
+from turnyard_rules.torus import UNREACHABLE
+
+ROUNDS = 3
 
 
 class Task(Enum):
-    DEFEND = auto()
-    RAID = auto()
-    GATHER = auto()
-    WATCH = auto()
-    EXPLORE = auto()
-    MARCH = auto()
+    RAID = "raiding"
+    DEFEND = "defending"
+    GATHER = "gathering"
+    WATCH = "on watch"
+    FIGHT = "fighting"
+    EXPLORE = "exploring"
+    MARCH = "marching"
 
 
 class Job(NamedTuple):
@@ -35,28 +39,28 @@ class Roster:
     def free(self) -> Squares:
         return np.array([ant for ant in self.chart.ants.tolist() if ant not in self.jobs], np.intp)
 
-    def send_all(self, task: Task, steps: Grid, most: int) -> None:
-        """Send every free ant that is at most so many steps from a goal."""
+    def send_all(self, task: Task, goals: Squares, most: int = UNREACHABLE) -> None:
+        """Send every free ant that can walk to a goal in `most` steps."""
         free = self.free()
-        self.jobs |= dict.fromkeys(free[steps[free] <= most].tolist(), Job(task, steps))
+        if len(free) and len(goals):
+            steps = self.chart.steps_to(goals, most)
+            self.jobs |= dict.fromkeys(free[steps[free] < UNREACHABLE].tolist(), Job(task, steps))
 
-    def send_one_each(self, task: Task, goals: Grid, most: int, *, rounds: int, covers2: int = 0) -> None:
-        """Give goals to free ants, shortest route first. An ant also covers those within `covers2` of its own.
+    def send_one_each(self, task: Task, goals: Squares, most: int, *, covers2: int = 0) -> None:
+        """Give goals to free ants, shortest route first. Each covers the goals within `covers2` of its own.
 
         A field leads an ant only to its nearest goal. If that is taken, the next round finds it another.
         """
-        goals = goals.copy()
-        for _ in range(rounds):
+        chart, unclaimed = self.chart, self.chart.mask(goals)
+        for _ in range(ROUNDS):
             free = self.free()
-            if not (len(free) and goals.any()):
-                return
-            steps = self.chart.steps_to(goals, most)
-            near = free[steps[free] <= most]
-            if not len(near):
-                return
+            if not (len(free) and unclaimed.any()):
+                break
+            steps = chart.steps_to(np.flatnonzero(unclaimed), most)
+            near = free[steps[free] < UNREACHABLE]
             near = near[steps[near].argsort(kind="stable")]
-            ends = self.chart.descend(steps, near, steps[near[-1]])
-            for ant, goal in zip(near.tolist(), ends, strict=True):
-                if goals[goal]:
-                    self.jobs[ant] = Job(task, steps, int(goal))
-                    goals[self.chart.around(goal, covers2) if covers2 else goal] = False
+            ends = chart.descend(steps, near)
+            for ant, goal, covered in zip(near, ends, chart.around(ends, covers2), strict=True):
+                if unclaimed[goal]:
+                    self.jobs[int(ant)] = Job(task, steps, int(goal))
+                    unclaimed[covered] = False
