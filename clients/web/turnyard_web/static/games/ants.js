@@ -18,8 +18,9 @@ const LIGHT = {
   food: "#4d4433",
   fog: [96, 106, 124, 150],
 };
-const DARK = { land: [14, 17, 24], water: "#24456e", shore: "#122338", food: "#f5eeda", fog: [3, 4, 7, 190] };
+const DARK = { land: [14, 17, 24], water: "#213d63", shore: "#122338", food: "#f5eeda", fog: [3, 4, 7, 190] };
 const CLEAR = [0, 0, 0, 0];
+const PRESENCE_SQUARES = 6;
 
 /**
  * @param {Overview} match
@@ -70,7 +71,7 @@ export function createDrawing(match) {
   /** @type {(pen: Pen, scene: Scene) => void} */
   const paintAnts = (pen, scene) => {
     const { frame, next, phase } = scene;
-    const radius = Math.max(pen.scale * 0.44, 1.6 * pen.pixel);
+    const radius = Math.max(pen.scale * 0.46, Math.min(pen.scale * 0.65, 2.5 * pen.pixel));
     const shown = phase && next ? next : frame;
     const isSeen = seen(scene, shown);
     /** @type {(ant: number[], size: number) => void} */
@@ -98,7 +99,7 @@ export function createDrawing(match) {
 
   return {
     ...torus(width, height),
-    looks: ["Shaded by who sees each square", "Plain land"],
+    looks: ["Shaded by the nearest ants", "Shaded by who sees each square", "Plain land"],
     homes: match.names.map((_, seat) => {
       const square = letters.search(`[${seat}${"ABCDEFGHIJ"[seat]}]`);
       return square < 0 ? undefined : { x: square % width, y: Math.floor(square / width) };
@@ -108,19 +109,19 @@ export function createDrawing(match) {
       const [{ frame, fog, look }, palette] = [scene, pen.themed(LIGHT, DARK)];
       const sight = sightOf(frame);
       pen.flood(css(palette.land));
+      const causes = [frame, pen.theme, fog, look];
       if (look === 0) {
+        pen.raster(tint.paint(causes, presence(pen, frame.board.ants.filter(seen(scene)), width, height)), {
+          soft: true,
+        });
+      } else if (look === 1) {
         const [tintOf, mask] = [tints(pen), fog === null ? -1 : 1 << fog];
-        tint.paint([frame, pen.theme, fog], (x, y) => tintOf(sight[y * width + x] & mask));
-        pen.raster(tint, { soft: true });
+        pen.raster(tint.paint(causes, (x, y) => tintOf(sight[y * width + x] & mask)));
       }
       if (pen.scale > 14 * pen.pixel) pen.gridLines(css(pen.theme.muted, 0.1));
       paintWater(pen, scene);
       if (fog === null) return;
-      pen.raster(
-        veil.paint([frame, pen.theme, fog], (x, y) =>
-          (sight[y * width + x] >> fog) & 1 ? CLEAR : palette.fog,
-        ),
-      );
+      pen.raster(veil.paint(causes, (x, y) => ((sight[y * width + x] >> fog) & 1 ? CLEAR : palette.fog)));
     },
 
     pieces(pen, scene) {
@@ -183,6 +184,35 @@ const paintHill = (pen, [row, col, seat], standing) => {
 };
 
 /**
+ * A wash of colour round the ants, deeper where they are many. It is worked out when first asked for.
+ * @type {(pen: Pen, ants: number[][], width: number, height: number) => (x: number, y: number) => number[]}
+ */
+const presence = ({ theme }, ants, width, height) => {
+  /** @type {Float32Array | undefined} Weighted red, green and blue, and the weight, for each square. */
+  let sums;
+  const spread = () => {
+    const totals = new Float32Array(4 * width * height);
+    for (let down = -PRESENCE_SQUARES; down <= PRESENCE_SQUARES; down++) {
+      for (let right = -PRESENCE_SQUARES; right <= PRESENCE_SQUARES; right++) {
+        const weight = Math.max(0, 1 - (down ** 2 + right ** 2) / PRESENCE_SQUARES ** 2) ** 3;
+        for (const [row, col, seat] of weight ? ants : []) {
+          const at = 4 * (wrap(row + down, height) * width + wrap(col + right, width));
+          for (let part = 0; part < 4; part++) totals[at + part] += weight * (theme.seats[seat][part] ?? 1);
+        }
+      }
+    }
+    return totals;
+  };
+  return (x, y) => {
+    sums ??= spread();
+    const at = 4 * (y * width + x);
+    const weight = sums[at + 3];
+    if (!weight) return CLEAR;
+    return [sums[at] / weight, sums[at + 1] / weight, sums[at + 2] / weight, (70 * weight) / (weight + 1.6)];
+  };
+};
+
+/**
  * The colour for each set of seats that see a square.
  * @param {Pen} pen
  */
@@ -193,7 +223,7 @@ function tints({ theme }) {
     if (!known.has(seats)) {
       const colours = theme.seats.filter((_, seat) => (seats >> seat) & 1);
       const mean = [0, 1, 2].map((part) => sum(colours.map((colour) => colour[part])) / colours.length);
-      known.set(seats, [...mean, 26]);
+      known.set(seats, [...mean, 40]);
     }
     return known.get(seats) ?? CLEAR;
   };

@@ -183,10 +183,20 @@ const paintStructure = (pen, { x, y, seat, kind }) => {
 
 /** @type {(pen: Pen, ship: Ship & { size: number }, capacity: number) => void} */
 const paintShip = (pen, { x, y, seat, cargo, inspired, size }, capacity) => {
-  const [radius, hollow] = [pen.scale * 0.43 * size, css(pen.themed(LIGHT, DARK)[0])];
+  const [radius, hollow] = [
+    pen.scale * (pen.scale < 12 * pen.pixel ? 0.5 : 0.43) * size,
+    css(pen.themed(LIGHT, DARK)[0]),
+  ];
   pen.at(x + 0.5, y + 0.5, (x, y) => {
     pen.shape(seat, x, y, radius * 1.16, inspired ? css(pen.theme.text) : hollow);
     pen.shape(seat, x, y, radius);
-    pen.shape(seat, x, y, radius * 0.62 * Math.sqrt(Math.max(0, 1 - cargo / capacity)), hollow);
+    pen.shape(
+      seat,
+      x,
+      y,
+      Math.min(radius * 0.62, Math.max(0, radius - 2.2 * pen.pixel)) *
+        Math.sqrt(Math.max(0, 1 - cargo / capacity)),
+      hollow,
+    );
   });
 };

@@ -11,7 +11,7 @@ import { css, mix } from "../viewer/theme.js";
 
 const SPAN = 30; // Every map is scaled to this many squares, whatever its own coordinates.
 const MARGIN = 2.4;
-const NUMBERED_FLEETS_MAX = 120;
+const NUMBERED_FLEETS = 30; // For each 1,000 pixels of width.
 const INBOUND_MAX = 20;
 const LIGHT = { space: [253, 253, 255], haze: [214, 224, 246], neutral: [160, 170, 188] };
 const DARK = { space: [10, 13, 22], haze: [34, 44, 82], neutral: [74, 85, 108] };
@@ -48,7 +48,11 @@ export function createDrawing(match) {
   const paintFleets = (pen, scene) => {
     const fleets = fleetsOf(scene);
     const largest = peak(fleets.map(([, ships]) => ships));
-    const numbered = fleets.length / pen.camera.zoom ** 2 <= NUMBERED_FLEETS_MAX;
+    // Only the larger fleets have their number, until zooming in makes room for more.
+    const sizes = fleets.map(([, ships]) => ships).sort((one, other) => other - one);
+    const unnumbered =
+      sizes[Math.round((NUMBERED_FLEETS * pen.camera.zoom ** 2 * pen.window.width) / (1000 * pen.pixel))] ??
+      0;
     for (const fleet of fleets) {
       const [[owner, ships], { x, y, heading }] = [fleet, flying(fleet, scene.phase)];
       const size = pen.scale * lerp(0.13, 0.34, Math.sqrt(ships / Math.max(largest, 60)));
@@ -60,7 +64,7 @@ export function createDrawing(match) {
         pen.line([[x, y], tail], trail, size * 1.3);
         pen.shape(owner - 1, x, y, size);
         const letters = clamp(pen.scale * 0.42, 7 * pen.pixel, 13 * pen.pixel);
-        if (numbered)
+        if (ships > unnumbered)
           pen.text(shortFigure(ships), x, y - size - letters * 0.75, letters, pen.seatColours[owner - 1]);
       });
     }

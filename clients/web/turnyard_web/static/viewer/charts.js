@@ -81,11 +81,14 @@ function addChart(viewer, title, measure, limit) {
     context.fillStyle = css(viewer.theme.bad, 0.7);
     for (let x = 0; limit && x < context.canvas.width; x += 6 * pixel)
       context.fillRect(x, yOf(limit), 3 * pixel, pixel);
-    lines.forEach((values, seat) => {
-      const points = values.flatMap((value, turn) => (value === null ? [] : [[xOf(turn), yOf(value)]]));
+    const followedLast = [...lines.keys()].sort(
+      (one, other) => Number(one === viewer.seat) - Number(other === viewer.seat),
+    );
+    for (const seat of followedLast) {
+      const points = lines[seat].flatMap((value, turn) => (value === null ? [] : [[xOf(turn), yOf(value)]]));
       const faded = viewer.seat !== null && viewer.seat !== seat;
       paintLine(context, points, seat, css(viewer.theme.seats[seat], faded ? 0.25 : 1));
-    });
+    }
   });
 }
 

@@ -106,9 +106,10 @@ const boardCommands = (viewer) => {
       if (seat in viewer.match.names) viewer.seat = viewer.seat === Number(seat) ? null : Number(seat);
     },
     toggleLayer: (layer) => {
-      const unseated = layer === "fog" && viewer.match.fog_of_war && viewer.seat === null;
-      if (unseated) viewer.seat = 0;
-      if (!unseated || !viewer.layers.has(layer)) toggle(viewer.layers, layer);
+      if (layer === "fog" && !viewer.match.fog_of_war) return;
+      if (!viewer.lacksSeatFor(layer)) return toggle(viewer.layers, layer);
+      viewer.layers.add(layer);
+      viewer.seat = [...viewer.reel.notedSeats][0] ?? 0;
     },
     look: () => {
       if (!drawing?.looks.length) return;
@@ -197,13 +198,12 @@ function bindFinder(viewer) {
 
 /** @param {Viewer} viewer */
 function bindLayerChips(viewer) {
-  viewer.panels.push(({ frame, fog }) => {
-    const { match, layers, drawing } = viewer;
-    const noted =
-      match.noted_seats.length || viewer.flogs.length || viewer.reel.notes.get(frame.turn)?.length;
+  viewer.panels.push(() => {
+    const { match, drawing } = viewer;
+    const noted = viewer.reel.notedSeats.size || viewer.flogs.length;
     const offered = { names: drawing, orders: drawing, notes: noted, fog: drawing && match.fog_of_war };
     const chips = Object.entries(offered).map(([layer, wanted]) => {
-      const on = layer === "fog" ? fog !== null : layers.has(layer);
+      const on = viewer.shows(layer);
       const attributes = { "data-action": "toggleLayer", "data-value": layer, "aria-pressed": `${on}` };
       return wanted ? h("button", { class: "chip", ...attributes }, layer) : null;
     });

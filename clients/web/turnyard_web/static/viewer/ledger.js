@@ -23,7 +23,7 @@ export function bindLedger(viewer) {
       ([label, amounts]) => {
         const cells = Array.isArray(amounts)
           ? amounts.map((amount) => h("td", { title: amount }, shortFigure(amount)))
-          : [h("td", { colspan: names.length, class: "whole" }, figure(amounts))];
+          : [h("td", { colspan: names.length }, figure(amounts))];
         return h("tr", {}, h("th", {}, label), ...cells);
       },
     );

@@ -31,7 +31,7 @@ export class Overlays {
   /** @param {Note[]} notes */
   noteColours(notes) {
     const { pen } = this;
-    pen.context.globalAlpha = 0.6;
+    pen.context.globalAlpha = 0.55;
     for (const { colour, ...target } of notes) {
       if (!colour || !CSS.supports("color", colour)) continue;
       this.#at(target, (x, y, radius) => {

@@ -34,6 +34,7 @@ export class Reel {
     this.source = source;
     this.match = match;
     this.onChange = onChange;
+    this.notedSeats = new Set(match.noted_seats);
   }
 
   /** @type {(turn: number, ahead: number) => void} */
@@ -81,6 +82,7 @@ export class Reel {
    */
   async #loadFrames(first, count) {
     const pack = await this.source.frames(first, count);
+    for (const { seat } of pack.notes) this.notedSeats.add(seat);
     for (const frame of pack.frames) {
       const written = pack.notes.filter(({ turn }) => turn === frame.turn);
       this.frames.set(frame.turn, frame);

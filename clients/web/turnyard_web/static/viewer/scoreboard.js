@@ -18,7 +18,13 @@ export function bindScoreboard(viewer) {
       h("i", { class: `lead seat-${seat}` }),
       h("small"),
     ];
-    const who = h("button", { title: `Seat ${seat}: ${name}` }, seatLabel(seat, match.names), fate);
+    const who = h(
+      "button",
+      { title: `Seat ${seat}: ${name}` },
+      h("small", {}, String(seat)),
+      seatLabel(seat, match.names),
+      fate,
+    );
     const row = h("tr", { "data-action": "follow", "data-value": seat }, h("th", {}, who, bar), ...cells);
     return { row, who, cells, bar, fate };
   });

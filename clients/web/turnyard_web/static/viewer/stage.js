@@ -66,8 +66,8 @@ export class Stage {
     if (viewer.layers.has("orders") && still) overlays.orders(viewer.seat);
     if (viewer.layers.has("names") || scene.frame.turn < INTRODUCTION_TURNS)
       overlays.names(viewer.match.names);
-    if (still) overlays.noteTexts(notes);
     if (viewer.selection) overlays.selection(viewer.selection);
+    if (still) overlays.noteTexts(notes);
 
     const inset = [top, canvas.width - left - width, canvas.height - top - height, left];
     canvas.style.clipPath = `inset(${inset.map((side) => `${side / pen.pixel}px`).join(" ")} round 10px)`;

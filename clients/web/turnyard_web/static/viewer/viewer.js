@@ -84,16 +84,32 @@ export class Viewer {
     const turn = Math.floor(position);
     const [frame, next] = [this.reel.frames.get(turn), this.reel.frames.get(turn + 1)];
     if (!frame || (position > turn && !next)) return null;
-    const fog = this.match.fog_of_war && this.layers.has("fog") ? this.seat : null;
+    const fog = this.shows("fog") ? this.seat : null;
     return { frame, next, phase: position - turn, fog, look: this.look };
+  }
+
+  /**
+   * Fog is one seat's, and so are notes, since those of several bots at once would bury the board.
+   * @param {string} layer
+   */
+  lacksSeatFor(layer) {
+    const severalNote = this.reel.notedSeats.size > 1 && !this.flogs.length;
+    return this.seat === null && (layer === "fog" || (layer === "notes" && severalNote));
+  }
+
+  /** @param {string} layer */
+  shows(layer) {
+    return this.layers.has(layer) && !this.lacksSeatFor(layer) && (layer !== "fog" || this.match.fog_of_war);
   }
 
   /** @param {number} turn */
   notesAt(turn) {
-    if (!this.layers.has("notes")) return [];
+    if (!this.shows("notes")) return [];
     const written = this.reel.notes.get(turn) ?? [];
     return [
-      ...written.filter(({ seat }) => this.seat === null || seat === this.seat),
+      ...written.filter(
+        ({ seat }) => seat === this.seat || (this.seat === null && this.reel.notedSeats.size === 1),
+      ),
       ...this.flogs.flatMap((flog) => flog.get(turn + Number(this.flogsFromOne)) ?? []),
     ];
   }
