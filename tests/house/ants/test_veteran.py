@@ -126,7 +126,7 @@ def test_an_enemy_that_never_moves_does_not_scare_an_ant_from_food():
     scene = Scene("a...*.b").play(3)
     assert len(scene.state.food) == 1
     assert len(scene.play(6).state.food) == 0
-    assert scene.ant_counts == [1, 2]
+    assert scene.ant_counts == [2, 2]  # Nobody died, and the food became an ant.
 
 
 def test_scouts_part_ways():
