@@ -9,6 +9,7 @@ import trio
 from turnyard_client.tasks import open_tasks
 
 TICK_S = 0.01
+INSTANT_S = 1e-6  # Less than this is a rounding error, not time to wait.
 
 
 class FairClock:
@@ -24,7 +25,7 @@ class FairClock:
 
     async def sleep(self, seconds: float) -> None:
         until = self.now() + seconds
-        while (left := until - self.now()) > 1e-6:
+        while (left := until - self.now()) > INSTANT_S:
             await trio.sleep(left)
 
     async def run(self) -> None:

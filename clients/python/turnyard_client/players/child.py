@@ -8,6 +8,7 @@ from contextlib import suppress
 import trio
 
 from turnyard_client.outbox import Outbox
+from turnyard_client.players.pipe import PipeReader
 from turnyard_client.players.player import Complain, Player
 from turnyard_client.players.process_tree import ProcessTree
 from turnyard_client.players.stderr import StderrFile
@@ -22,12 +23,14 @@ COMPLAINTS_MAX = 5
 class ChildPlayer(Player):
     def __init__(self, game: AnyGame, tree: ProcessTree, stderr: StderrFile, complain: Complain) -> None:
         assert tree.process.stdin is not None
+        assert tree.process.stdout is not None
         self.game = game
         self.ready = trio.Event()
         """Set once the bot can be asked, or is dead."""
         self.death: str | None = None
         self._tree, self._stderr, self._complain = tree, stderr, complain
         self._outbox = Outbox(tree.process.stdin, UNREAD_BYTES_MAX)
+        self._output_reader = PipeReader(tree.process.stdout, self._take_output)
         self._dismissed, self._output_ended, self._stderr_ended = trio.Event(), trio.Event(), trio.Event()
         self._complaints, self._stderr_shown = 0, False
 
@@ -38,6 +41,9 @@ class ChildPlayer(Player):
     @abstractmethod
     def died(self) -> None:
         """Answer the open question, if there is one, with a crash."""
+
+    def catch_quick_answer(self) -> bool:
+        return self._output_reader.read_within_a_millisecond()
 
     def write(self, data: bytes) -> None:
         if not self._outbox.put(data):
@@ -100,12 +106,13 @@ class ChildPlayer(Player):
         await self._tree.process.stdin.aclose()
 
     async def _read_output(self) -> None:
-        assert self._tree.process.stdout is not None
-        async for data in self._tree.process.stdout:
-            if not self._dismissed.is_set():
-                self.heard(bytes(data), trio.current_time())
+        await self._output_reader.run()
         self._output_ended.set()
         await self._note_death()
+
+    def _take_output(self, data: bytes) -> None:
+        if not self._dismissed.is_set():
+            self.heard(data, trio.current_time())
 
     async def _read_stderr(self) -> None:
         assert self._tree.process.stderr is not None

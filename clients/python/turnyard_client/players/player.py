@@ -32,6 +32,10 @@ class Player(ABC):
     def tell(self, message: MatchMessage) -> None:
         """Hand over a message without waiting. A broken bot answers with a fault; it never raises."""
 
+    def catch_quick_answer(self) -> bool:
+        """Wait a millisecond at most, holding up the event loop, and say whether the bot wrote anything."""
+        return False
+
     async def unfinished_orders(self) -> Orders | None:
         """Return the orders that a classic bot had written when its time ran out."""
         return None
