@@ -1,6 +1,7 @@
 """How long the contest's pages take over HTTP, with many made-up matches in the index."""
 
 import argparse
+import re
 import tempfile
 import time
 from contextlib import closing
@@ -41,6 +42,12 @@ def milliseconds(url):
     return (time.perf_counter() - began) * 1000
 
 
+def cpu_seconds(server):
+    """Linux only."""
+    with urlopen(f"{server.site}/metrics") as response:
+        return float(re.search(rb"\nprocess_cpu_seconds_total (\S+)", response.read())[1])
+
+
 def measure(matches, teams):
     print(f"{matches} matches among {teams} teams", flush=True)
     with tempfile.TemporaryDirectory() as folder:
@@ -48,8 +55,10 @@ def measure(matches, teams):
         with serving(Path(folder), "--game", "planetwars") as server:
             time.sleep(5)  # While it starts, the server lists its logs.
             for path in PATHS:
-                first, *later = (milliseconds(server.site + path) for _ in range(REQUESTS))
-                print(f"  {path}: first {first:.0f}, median {median(later):.0f}, worst {max(later):.0f} ms")
+                before_s = cpu_seconds(server)
+                times = [milliseconds(server.site + path) for _ in range(REQUESTS)]
+                cpu_ms = (cpu_seconds(server) - before_s) * 1000 / REQUESTS
+                print(f"  {path}: median {median(times):.0f} ms, worst {max(times):.0f}, CPU {cpu_ms:.0f}")
 
 
 if __name__ == "__main__":
