@@ -72,7 +72,7 @@ class SiteClient:
         )
         try:
             connection.connect()
-            if pin and fingerprint_of(connection.sock.getpeercert(binary_form=True)) != pin:
+            if pin and _fingerprint_at(connection) != pin:
                 raise BadInput("the site's certificate has another fingerprint; copy it from the join line")
             connection.request(
                 "GET", path, headers={"Authorization": f"Basic {self.claim.encoded()}"} if self.claim else {}
@@ -99,3 +99,8 @@ def _endpoint(url: str, fingerprint: str | None, authority: Path | None) -> Endp
         raise BadInput(f"{quoted(url)} is not a site's address; write it as http://HOST:PORT") from error
     address = parts.netloc if re.search(r":\d+$", parts.netloc) else f"{parts.netloc}:{usual_port}"
     return Endpoint.parse(address, tls=parts.scheme == "https", fingerprint=fingerprint, authority=authority)
+
+
+def _fingerprint_at(connection: http.client.HTTPConnection) -> str:
+    assert isinstance(connection.sock, ssl.SSLSocket)
+    return fingerprint_of(connection.sock.getpeercert(binary_form=True) or b"")

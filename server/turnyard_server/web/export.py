@@ -27,7 +27,8 @@ _RELATIVE_IMPORT = re.compile(r"""(from\s+["'])(\.[^"']+)""")
 def html_page(log_path: Path) -> bytes:
     """Make the page for a log or an official replay, with any notes that lie beside it."""
     reel = read_reel(log_path)
-    notes, matches, rows, packs = notes_beside(log_path, reel), reel.replay(0), [], []
+    notes, matches, packs = notes_beside(log_path, reel), reel.replay(0), []
+    rows: list[object] = []
     with using(log_path):
         while batch := list(islice(matches, FRAMES_PER_PACK)):
             turns = range(batch[0].turn, batch[-1].turn + 1)

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from turnyard_rules.halite3.chance import Chance
 from turnyard_rules.halite3.state import State
-from turnyard_rules.halite3.turn import Chance, Turn
+from turnyard_rules.halite3.turn import Turn
 from turnyard_rules.turns import PlayedTurn
 from turnyard_web import STATIC
 from turnyard_web.drawing import Drawing
