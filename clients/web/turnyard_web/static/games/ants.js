@@ -29,8 +29,11 @@ const PRESENCE_SQUARES = 6;
 export function createDrawing(match) {
   /** @type {string[]} */
   const grid = match.map.grid;
-  const [width, height, letters] = [grid[0].length, grid.length, grid.join("")];
-  const [tint, veil] = [new Raster(width, height), new Raster(width, height)];
+  const width = grid[0].length;
+  const height = grid.length;
+  const letters = grid.join("");
+  const tint = new Raster(width, height);
+  const veil = new Raster(width, height);
   const sightOf = memo((/** @type {Frame} */ frame) => expand(frame.board.sight, letters.length));
   const chartOf = memo((/** @type {Frame} */ frame) => expand(frame.board.charted_water, letters.length));
 
@@ -46,7 +49,8 @@ export function createDrawing(match) {
 
   /** @type {(pen: Pen, scene: Scene) => void} */
   const paintWater = (pen, scene) => {
-    const [{ frame, fog }, palette] = [scene, pen.themed(LIGHT, DARK)];
+    const { frame, fog } = scene;
+    const palette = pen.themed(LIGHT, DARK);
     /** @type {number[][]} */
     const runs = frame.board.charted_water;
     const version =
@@ -106,7 +110,8 @@ export function createDrawing(match) {
     }),
 
     ground(pen, scene) {
-      const [{ frame, fog, look }, palette] = [scene, pen.themed(LIGHT, DARK)];
+      const { frame, fog, look } = scene;
+      const palette = pen.themed(LIGHT, DARK);
       const sight = sightOf(frame);
       pen.flood(css(palette.land));
       const causes = [frame, pen.theme, fog, look];
@@ -115,7 +120,8 @@ export function createDrawing(match) {
           soft: true,
         });
       } else if (look === 1) {
-        const [tintOf, mask] = [tints(pen), fog === null ? -1 : 1 << fog];
+        const tintOf = tints(pen);
+        const mask = fog === null ? -1 : 1 << fog;
         pen.raster(tint.paint(causes, (x, y) => tintOf(sight[y * width + x] & mask)));
       }
       if (pen.scale > 14 * pen.pixel) pen.gridLines(css(pen.theme.muted, 0.1));
@@ -125,7 +131,9 @@ export function createDrawing(match) {
     },
 
     pieces(pen, scene) {
-      const [{ board }, isSeen, { food }] = [scene.frame, seen(scene), pen.themed(LIGHT, DARK)];
+      const { board } = scene.frame;
+      const isSeen = seen(scene);
+      const { food } = pen.themed(LIGHT, DARK);
       for (const hill of board.razed_hills.filter(isSeen)) paintHill(pen, hill, false);
       for (const hill of board.hills.filter(isSeen)) paintHill(pen, hill, true);
       for (const [row, col] of board.food.filter(isSeen)) {
@@ -136,7 +144,8 @@ export function createDrawing(match) {
     },
 
     inspect({ x = -1, y = -1 }, scene) {
-      const [{ board }, square] = [scene.frame, y * width + x];
+      const { board } = scene.frame;
+      const square = y * width + x;
       const visible = seen(scene)([y, x]);
       /** @type {(list: number[][]) => number[][]} */
       const here = (list) => list.filter(([row, col]) => visible && row === y && col === x);
@@ -172,7 +181,8 @@ export function createDrawing(match) {
 
 /** @type {(pen: Pen, hill: number[], standing: boolean) => void} */
 const paintHill = (pen, [row, col, seat], standing) => {
-  const [colour, radius] = [pen.theme.seats[seat], Math.max(pen.scale * 1.15, 5 * pen.pixel)];
+  const colour = pen.theme.seats[seat];
+  const radius = Math.max(pen.scale * 1.15, 5 * pen.pixel);
   /** @type {(x: number, y: number) => void} */
   const paint = (x, y) => {
     if (standing) pen.glow(x, y, radius * 4.5, colour, 0.55);
@@ -245,7 +255,8 @@ const expand = (runs, size) => {
  * @type {(width: number, height: number, isWet: (x: number, y: number) => boolean) => Path2D}
  */
 const coastline = (width, height, isWet) => {
-  const [path, round] = [new Path2D(), 0.42];
+  const path = new Path2D();
+  const round = 0.42;
   const corners = [
     [-1, -1],
     [1, -1],

@@ -22,14 +22,17 @@ const DARK = { poor: [14, 18, 26], rich: [58, 70, 94], neutral: "rgb(150 166 196
 export function createDrawing(match) {
   /** @type {{ production: number[][], owner: number[][] }} */
   const { production, owner: firstOwners } = match.map;
-  const [width, height, richest] = [production[0].length, production.length, peak(production.flat())];
+  const width = production[0].length;
+  const height = production.length;
+  const richest = peak(production.flat());
   const lands = [new Raster(width, height), new Raster(width, height)];
 
   /** @type {(pen: Pen, frame: Frame) => void} */
   const paintLand = (pen, frame) => {
     const { poor, rich } = pen.themed(LIGHT, DARK);
     const land = lands[frame.turn % 2].paint([frame, pen.theme], (x, y) => {
-      const [owner, share] = [frame.board.owner[y][x], production[y][x] / richest];
+      const owner = frame.board.owner[y][x];
+      const share = production[y][x] / richest;
       return owner ? mix(poor, pen.theme.seats[owner - 1], 0.14 + 0.42 * share) : mix(poor, rich, share);
     });
     pen.raster(land);
@@ -37,7 +40,8 @@ export function createDrawing(match) {
 
   /** @type {(pen: Pen, frame: Frame) => void} */
   const paintBorders = (pen, { board: { owner } }) => {
-    const [half, weight] = [pen.scale / 2, Math.max(1, Math.round(pen.scale / 14))];
+    const half = pen.scale / 2;
+    const weight = Math.max(1, Math.round(pen.scale / 14));
     pen.eachSquare((column, row, x, y) => {
       const tag = owner[row][column];
       if (!tag) return;
@@ -53,7 +57,8 @@ export function createDrawing(match) {
 
   /** @type {(pen: Pen, scene: Scene, column: number, row: number) => void} */
   const paintPiece = (pen, { frame, next, phase }, column, row) => {
-    const [tag, after] = [frame.board.owner[row][column], (next ?? frame).board];
+    const tag = frame.board.owner[row][column];
+    const after = (next ?? frame).board;
     const [right, down] = (phase && tag && STEPS[DIRECTIONS[after.moves[row][column]]]) || [0, 0];
     const [toX, toY] = [wrap(column + right, width), wrap(row + down, height)];
     const outcome = after.owner[toY][toX] === tag ? after.strength[toY][toX] : 0;
@@ -92,7 +97,8 @@ export function createDrawing(match) {
         for (let column = 0; column < width; column++) paintPiece(pen, scene, column, row);
       }
       if (scene.phase || pen.scale < (scene.look ? 16 : 36) * pen.pixel) return;
-      const [{ owner, strength }, { text, panel }] = [scene.frame.board, pen.theme];
+      const { owner, strength } = scene.frame.board;
+      const { text, panel } = pen.theme;
       pen.eachSquare((column, row, x, y) => {
         if (scene.look) return pen.text(production[row][column], x, y, pen.scale * 0.5, css(text, 0.8));
         const onPiece = owner[row][column] && strength[row][column] > 110;

@@ -42,7 +42,8 @@ export function createDrawing(match) {
   /** @type {{ halite: number[][], shipyards: number[][] }} */
   const { halite: firstHalite, shipyards } = match.map;
   const [width, height] = [firstHalite[0].length, firstHalite.length];
-  const [grid, sea] = [torus(width, height), new Raster(width, height)];
+  const grid = torus(width, height);
+  const sea = new Raster(width, height);
   const homes = shipyards.map(([x, y]) => ({ x, y }));
 
   /** @param {Frame} frame */
@@ -67,11 +68,9 @@ export function createDrawing(match) {
     const [right, down] = after
       ? [ringStep(ship.x, after.x, width), ringStep(ship.y, after.y, height)]
       : (STEPS[ACTIONS[order?.[0] ?? 0]] ?? [0, 0]);
-    const [x, y, cargo] = [
-      ship.x + right * phase,
-      ship.y + down * phase,
-      lerp(ship.cargo, (after ?? ship).cargo, phase),
-    ];
+    const x = ship.x + right * phase;
+    const y = ship.y + down * phase;
+    const cargo = lerp(ship.cargo, (after ?? ship).cargo, phase);
     return { ...ship, x, y, cargo, size: after ? 1 : 1 - phase ** 4 };
   };
 
@@ -154,7 +153,8 @@ export function createDrawing(match) {
     },
 
     accounts(frame) {
-      const [ships, built] = [[...shipsOf(frame).values()], structures(frame)];
+      const ships = [...shipsOf(frame).values()];
+      const built = structures(frame);
       return {
         "halite left": sum(frame.board.halite.map(sum)),
         dropoffs: match.names.map((_, seat) => built.filter((each) => each.seat === seat).length - 1),
@@ -168,7 +168,8 @@ export function createDrawing(match) {
 
 /** @type {(pen: Pen, structure: { x: number, y: number, seat: number, kind: string }) => void} */
 const paintStructure = (pen, { x, y, seat, kind }) => {
-  const [{ context }, half] = [pen, pen.scale * (kind === "shipyard" ? 0.68 : 0.56)];
+  const { context } = pen;
+  const half = pen.scale * (kind === "shipyard" ? 0.68 : 0.56);
   /** @type {(x: number, y: number) => void} */
   const paint = (x, y) => {
     pen.glow(x, y, half * 6, pen.theme.seats[seat], 0.55);
@@ -183,10 +184,8 @@ const paintStructure = (pen, { x, y, seat, kind }) => {
 
 /** @type {(pen: Pen, ship: Ship & { size: number }, capacity: number) => void} */
 const paintShip = (pen, { x, y, seat, cargo, inspired, size }, capacity) => {
-  const [radius, hollow] = [
-    pen.scale * (pen.scale < 12 * pen.pixel ? 0.5 : 0.43) * size,
-    css(pen.themed(LIGHT, DARK)[0]),
-  ];
+  const radius = pen.scale * (pen.scale < 12 * pen.pixel ? 0.5 : 0.43) * size;
+  const hollow = css(pen.themed(LIGHT, DARK)[0]);
   pen.at(x + 0.5, y + 0.5, (x, y) => {
     pen.shape(seat, x, y, radius * 1.16, inspired ? css(pen.theme.text) : hollow);
     pen.shape(seat, x, y, radius);

@@ -54,7 +54,8 @@ export function createDrawing(match) {
       sizes[Math.round((NUMBERED_FLEETS * pen.camera.zoom ** 2 * pen.window.width) / (1000 * pen.pixel))] ??
       0;
     for (const fleet of fleets) {
-      const [[owner, ships], { x, y, heading }] = [fleet, flying(fleet, scene.phase)];
+      const [owner, ships] = fleet;
+      const { x, y, heading } = flying(fleet, scene.phase);
       const size = pen.scale * lerp(0.13, 0.34, Math.sqrt(ships / Math.max(largest, 60)));
       pen.at(x, y, (x, y) => {
         const tail = [x - Math.cos(heading) * size * 5, y - Math.sin(heading) * size * 5];
@@ -144,7 +145,8 @@ function layOut(sites) {
   const [xs, ys] = [sites.map(({ x }) => x), sites.map(({ y }) => y)];
   const [left, top] = [Math.min(...xs), Math.max(...ys)];
   const [across, down] = [Math.max(...xs) - left, top - Math.min(...ys)];
-  const [scale, richest] = [SPAN / (Math.max(across, down) || 1), peak(sites.map(({ growth }) => growth))];
+  const scale = SPAN / (Math.max(across, down) || 1);
+  const richest = peak(sites.map(({ growth }) => growth));
   const centres = sites.map(({ x, y }) => [(x - left) * scale + MARGIN, (top - y) * scale + MARGIN]);
   const largest = Math.min(1.3, 7.5 / Math.sqrt(sites.length));
   const spots = centres.map(([x, y], planet) => {
@@ -159,7 +161,8 @@ function layOut(sites) {
 
 /** @param {Pen} pen */
 function paintSpace(pen) {
-  const [{ space, haze }, { width, height }] = [pen.themed(LIGHT, DARK), pen.window];
+  const { space, haze } = pen.themed(LIGHT, DARK);
+  const { width, height } = pen.window;
   pen.flood(css(space));
   pen.glow(width / 2, height / 2, Math.max(width, height) * 0.8, haze, 0.8);
   /** @type {(star: number, salt: number) => number} */
@@ -177,8 +180,10 @@ function paintSpace(pen) {
 
 /** @type {(pen: Pen, spot: Spot, owner: number, ships: number) => void} */
 const paintPlanet = (pen, spot, owner, ships) => {
-  const [{ space, neutral }, radius] = [pen.themed(LIGHT, DARK), spot.radius * pen.scale];
-  const [colour, count] = [pen.theme.seats[owner - 1] ?? neutral, shortFigure(ships)];
+  const { space, neutral } = pen.themed(LIGHT, DARK);
+  const radius = spot.radius * pen.scale;
+  const colour = pen.theme.seats[owner - 1] ?? neutral;
+  const count = shortFigure(ships);
   /** @type {(x: number, y: number) => void} */
   const paint = (x, y) => {
     const globe = pen.context.createRadialGradient(
@@ -196,7 +201,9 @@ const paintPlanet = (pen, spot, owner, ships) => {
     const ink = owner ? css(space) : css(pen.theme.text, 0.9);
     pen.text(count, x, y, radius * Math.min(0.85, 2.5 / count.length), ink);
     if (!owner) return;
-    const [badgeX, badgeY, size] = [x + radius * 0.76, y + radius * 0.76, radius * 0.22];
+    const badgeX = x + radius * 0.76;
+    const badgeY = y + radius * 0.76;
+    const size = radius * 0.22;
     pen.disc(badgeX, badgeY, size * 1.65, css(space));
     pen.shape(owner - 1, badgeX, badgeY, size);
   };

@@ -41,7 +41,9 @@ export class Camera {
 
   /** @type {(x: number, y: number) => [number, number] | null} */
   toWorld = (x, y) => {
-    const [{ left, top, width, height }, [originX, originY], { world }] = [this.window, this.origin, this];
+    const { left, top, width, height } = this.window;
+    const [originX, originY] = this.origin;
+    const { world } = this;
     if (x < left || y < top || x >= left + width || y >= top + height) return null;
     const [across, down] = [(x - originX) / this.scale, (y - originY) / this.scale];
     return world.wraps ? [wrap(across, world.width), wrap(down, world.height)] : [across, down];

@@ -65,12 +65,14 @@ export function bindCharts(viewer) {
  * @param {number} [limit] Drawn as a line, with the values as percentages of it.
  */
 function addChart(viewer, title, measure, limit) {
-  const [plot, top] = [h("div", { class: "plot" }, h("canvas"), h("div", { class: "cursor" })), h("span")];
+  const plot = h("div", { class: "plot" }, h("canvas"), h("div", { class: "cursor" }));
+  const top = h("span");
   byId("charts").append(h("figure", {}, h("figcaption", {}, h("b", {}, title), top), plot));
   bindTimeline(viewer, plot, (context, xOf) => {
     const lines = viewer.match.names.map((_, seat) => viewer.reel.rows.map((row) => measure(row, seat)));
     const most = peak(lines.flat().map(Number));
-    const [ceiling, pixel] = [Math.max(most, limit ?? 0), devicePixelRatio];
+    const ceiling = Math.max(most, limit ?? 0);
+    const pixel = devicePixelRatio;
     // On a root scale a quick bot's line still has a shape.
     /** @type {(value: number) => number} */
     const yOf = (value) =>
@@ -99,7 +101,8 @@ function addChart(viewer, title, measure, limit) {
  * @param {string} colour
  */
 function paintLine(context, points, seat, colour) {
-  const [last, radius] = [points.at(-1), 3 * devicePixelRatio];
+  const last = points.at(-1);
+  const radius = 3 * devicePixelRatio;
   if (!last) return;
   Object.assign(context, {
     strokeStyle: colour,

@@ -186,7 +186,8 @@ function keyCaps(actions) {
 function bindFinder(viewer) {
   const field = inputById("find");
   field.onchange = () => {
-    const [target, scene] = [parseTarget(field.value), viewer.scene()];
+    const target = parseTarget(field.value);
+    const scene = viewer.scene();
     if (target && scene && viewer.drawing?.locate(target, scene)) {
       viewer.select(target);
       viewer.stage?.reveal(target);

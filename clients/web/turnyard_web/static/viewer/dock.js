@@ -16,7 +16,9 @@ const MINOR_KINDS = ["collision", "capture", "refusal"];
 
 /** @param {Viewer} viewer */
 export function bindDock(viewer) {
-  const [{ playback, match }, scrubber, turnField] = [viewer, byId("scrubber"), inputById("turn")];
+  const { playback, match } = viewer;
+  const scrubber = byId("scrubber");
+  const turnField = inputById("turn");
   bindTimeline(viewer, scrubber, (context, xOf) => {
     paintArmies(viewer, context, xOf);
     paintMarkers(viewer, context, xOf);
@@ -28,7 +30,8 @@ export function bindDock(viewer) {
     turnField.blur();
   };
 
-  let [shown, kinds] = ["", ""];
+  let shown = "";
+  let kinds = "";
   viewer.gauges.push(() => {
     const { turn, playing, speed } = playback;
     const typing = document.activeElement === turnField;
@@ -85,7 +88,8 @@ const paintArmies = ({ reel, theme, match, seat: followed }, context, xOf) => {
 
 /** @type {(viewer: Viewer, context: CanvasRenderingContext2D, xOf: (turn: number) => number) => void} */
 const paintMarkers = (viewer, context, xOf) => {
-  const [pixel, { theme }] = [devicePixelRatio, viewer];
+  const pixel = devicePixelRatio;
+  const { theme } = viewer;
   for (const { kind, seat, turn } of markers(viewer)) {
     const x = Math.max(5 * pixel, Math.min(xOf(turn), context.canvas.width - 5 * pixel));
     context.fillStyle = css(kind === "miss" ? theme.bad : theme.seats[seat]);

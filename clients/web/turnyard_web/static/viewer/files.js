@@ -13,7 +13,9 @@ const FLOG_BYTES_MAX = 256 * 2 ** 20;
 
 /** @param {Viewer} viewer */
 export function bindFiles(viewer) {
-  const [{ match }, chooser, fromOne] = [viewer, inputById("flog"), inputById("flog-from-one")];
+  const { match } = viewer;
+  const chooser = inputById("flog");
+  const fromOne = inputById("flog-from-one");
   const facts = Object.entries({ ...match.settings, ...(match.timed && match.time_control) });
   byId("settings").append(...factList(facts.map(([name, value]) => [name, String(value)])));
   viewer.panels.push(() => document.getElementById("log")?.toggleAttribute("hidden", match.live));

@@ -13,7 +13,8 @@ const TOKEN = /"(?:[^"\\\n]|\\.)*"|[{}]/g;
 export function readFlog(bytes) {
   /** @type {Map<number, Note[]>} */
   const notes = new Map();
-  let [count, skipped] = [0, 0];
+  let count = 0;
+  let skipped = 0;
   for (const text of objectsIn(decode(bytes))) {
     const entry = parse(text);
     const [turn, x, y] = [entry?.t, entry?.x, entry?.y].map(wholeNumber);
@@ -35,7 +36,8 @@ export function readFlog(bytes) {
  * @param {string} text
  */
 function* objectsIn(text) {
-  let [depth, start] = [0, 0];
+  let depth = 0;
+  let start = 0;
   for (const { 0: token, index } of text.matchAll(TOKEN)) {
     if (token === "{" && depth++ === 0) start = index;
     if (token === "}" && depth > 0 && --depth === 0) yield text.slice(start, index + 1);

@@ -28,7 +28,8 @@ export function watchGestures(surface, on) {
     pointers.set(event.pointerId, place(event));
   };
   surface.onpointermove = (event) => {
-    const [before, now] = [pointers.get(event.pointerId), place(event)];
+    const before = pointers.get(event.pointerId);
+    const now = place(event);
     if (!before) return;
     pointers.set(event.pointerId, now);
     const [right, down] = [now[0] - before[0], now[1] - before[1]];

@@ -9,7 +9,8 @@ import { glyph } from "./seats.js";
 
 /** @param {Viewer} viewer */
 export function bindLedger(viewer) {
-  const [panel, { names }] = [byId("ledger"), viewer.match];
+  const panel = byId("ledger");
+  const { names } = viewer.match;
   viewer.panels.push(({ frame }) => {
     /** @type {Record<string, number[]>} */
     const totals = {};

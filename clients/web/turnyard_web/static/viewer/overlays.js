@@ -65,7 +65,8 @@ export class Overlays {
 
   /** @param {number | null} only Whose orders, or null for everyone's. */
   orders(only) {
-    const [{ pen, drawing }, { next }] = [this, this.scene];
+    const { pen, drawing } = this;
+    const { next } = this.scene;
     next?.orders.forEach((rows, seat) => {
       if (only !== null && seat !== only) return;
       const refused = new Set(next.receipts[seat]?.rejected.map(({ index }) => index));
@@ -80,7 +81,8 @@ export class Overlays {
   }
 
   moments() {
-    const [{ pen }, { frame, phase, fog }] = [this, this.scene];
+    const { pen } = this;
+    const { frame, phase, fog } = this.scene;
     for (const { at, seat } of frame.moments) {
       if (!at || (fog !== null && fog !== seat)) continue;
       this.#at({ x: at[0], y: at[1] }, (x, y, radius) => {
@@ -93,7 +95,8 @@ export class Overlays {
 
   /** @param {string[]} names */
   names(names) {
-    const [{ pen }, { frame, fog }] = [this, this.scene];
+    const { pen } = this;
+    const { frame, fog } = this.scene;
     this.drawing.homes.forEach((home, seat) => {
       const out = !["playing", "survived"].includes(frame.tallies[seat].status);
       if (!home || out || (fog !== null && fog !== seat)) return;
@@ -133,7 +136,8 @@ export class Overlays {
    * @param {string} colour
    */
   #arrow(x, y, radius, [right, down], colour) {
-    const [{ pen }, length] = [this, Math.hypot(right, down)];
+    const { pen } = this;
+    const length = Math.hypot(right, down);
     if (!length) return;
     const head = Math.min(pen.scale * 0.2, 6 * pen.pixel);
     const tip = length * pen.scale - (this.drawing.wraps ? pen.scale * 0.1 : 0);

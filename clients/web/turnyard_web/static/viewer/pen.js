@@ -32,7 +32,8 @@ export class Pen {
     /** The size of a CSS pixel. */
     this.pixel = devicePixelRatio;
     this.seatColours = theme.seats.map((colour) => css(colour));
-    const [{ width, height, wraps }, [left, top]] = [camera.world, camera.origin];
+    const { width, height, wraps } = camera.world;
+    const [left, top] = camera.origin;
     const turns = wraps ? [-1, 0, 1] : [0];
     this.lefts = turns.map((turn) => left + turn * width * this.scale);
     this.tops = turns.map((turn) => top + turn * height * this.scale);
@@ -47,7 +48,8 @@ export class Pen {
    * @type {(x: number, y: number, paint: (x: number, y: number) => void, reach?: number) => void}
    */
   at = (x, y, paint, reach = 1) => {
-    const [{ left, top, width, height }, margin] = [this.window, reach * this.scale];
+    const { left, top, width, height } = this.window;
+    const margin = reach * this.scale;
     for (const originX of this.lefts) {
       const across = originX + x * this.scale;
       if (across < left - margin || across > left + width + margin) continue;
@@ -60,7 +62,8 @@ export class Pen {
 
   /** @param {(column: number, row: number, x: number, y: number) => void} paint Given each centre. */
   eachSquare(paint) {
-    const [{ world }, [columns, rows]] = [this.camera, this.#edges()];
+    const { world } = this.camera;
+    const [columns, rows] = this.#edges();
     for (const [row, y] of rows) {
       for (const [column, x] of columns) {
         paint(wrap(column, world.width), wrap(row, world.height), x + this.scale / 2, y + this.scale / 2);
@@ -70,7 +73,8 @@ export class Pen {
 
   /** @param {(context: CanvasRenderingContext2D) => void} paint Measures in squares. */
   inSquares(paint) {
-    const [{ context, scale }, { width, height }] = [this, this.camera.world];
+    const { context, scale } = this;
+    const { width, height } = this.camera.world;
     const { left, top, width: across, height: down } = this.window;
     for (const x of this.lefts.filter((x) => x < left + across && x + width * scale > left)) {
       for (const y of this.tops.filter((y) => y < top + down && y + height * scale > top)) {
@@ -119,7 +123,8 @@ export class Pen {
   /** @param {string} colour Drawn only where squares are large enough to bear it. */
   gridLines(colour) {
     if (this.scale < 7 * this.pixel) return;
-    const [{ left, top, width, height }, [columns, rows]] = [this.window, this.#edges()];
+    const { left, top, width, height } = this.window;
+    const [columns, rows] = this.#edges();
     const weight = Math.max(1, Math.round(this.scale / 30));
     this.context.fillStyle = colour;
     for (const [, x] of columns) this.context.fillRect(Math.round(x - weight / 2), top, weight, height);
@@ -186,10 +191,8 @@ export class Pen {
    * @type {(text: string, x: number, y: number, colour: string) => void}
    */
   label = (text, x, y, colour) => {
-    const [{ context, window }, size] = [
-      this,
-      (this.window.width < 500 * this.pixel ? 9 : 11.5) * this.pixel,
-    ];
+    const { context, window } = this;
+    const size = (this.window.width < 500 * this.pixel ? 9 : 11.5) * this.pixel;
     this.#useFont(size);
     const [width, height] = [context.measureText(text).width + size, size * 1.55];
     const left = Math.max(window.left + 2, Math.min(x - width / 2, window.left + window.width - width - 2));
@@ -220,7 +223,8 @@ export class Pen {
 
   /** The columns and the rows in view, each with where it begins. */
   #edges() {
-    const [{ left, top, width, height }, [x, y]] = [this.window, this.camera.origin];
+    const { left, top, width, height } = this.window;
+    const [x, y] = this.camera.origin;
     /** @type {(origin: number, from: number, length: number) => number[][]} */
     const along = (origin, from, length) => {
       const first = Math.floor((from - origin) / this.scale);

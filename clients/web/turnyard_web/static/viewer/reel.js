@@ -39,7 +39,8 @@ export class Reel {
 
   /** @type {(turn: number, ahead: number) => void} */
   want = (turn, ahead) => {
-    [this.#turn, this.#ahead] = [turn, clamp(ahead, 1, KEPT_EACH_WAY)];
+    this.#turn = turn;
+    this.#ahead = clamp(ahead, 1, KEPT_EACH_WAY);
     if (!this.#busy) this.#load();
   };
 
@@ -62,7 +63,8 @@ export class Reel {
 
   /** @returns {[turn: number, run: () => Promise<void>] | null} */
   #nextRequest() {
-    const [now, last] = [this.#turn, Math.min(this.match.turns, (this.damage?.turn ?? Infinity) - 1)];
+    const now = this.#turn;
+    const last = Math.min(this.match.turns, (this.damage?.turn ?? Infinity) - 1);
     for (let turn = now; turn <= Math.min(last, now + this.#ahead); turn++) {
       const count = this.#ahead === 1 ? 2 : FRAMES_PER_REQUEST; // A seek waits for no more than it shows.
       if (!this.frames.has(turn)) return [turn, () => this.#loadFrames(turn, count)];

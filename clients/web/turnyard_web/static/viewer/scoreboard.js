@@ -13,11 +13,9 @@ export function bindScoreboard(viewer) {
   const { match } = viewer;
   const headings = ["score", ...match.tally_labels, ...(match.timed ? ["ms"] : [])];
   const rows = match.names.map((name, seat) => {
-    const [cells, bar, fate] = [
-      headings.map(() => h("td")),
-      h("i", { class: `lead seat-${seat}` }),
-      h("small"),
-    ];
+    const cells = headings.map(() => h("td"));
+    const bar = h("i", { class: `lead seat-${seat}` });
+    const fate = h("small");
     const who = h(
       "button",
       { title: `Seat ${seat}: ${name}` },
@@ -35,7 +33,8 @@ export function bindScoreboard(viewer) {
     const outcome = frame.turn === match.turns ? match.outcome : null;
     const scores = outcome?.scores ?? frame.tallies.map(({ score }) => score);
     rows.forEach(({ row, who, cells, bar, fate }, seat) => {
-      const [{ status, army, economy }, took] = [frame.tallies[seat], frame.charged_ms[seat]];
+      const { status, army, economy } = frame.tallies[seat];
+      const took = frame.charged_ms[seat];
       const out = !["playing", "survived"].includes(status);
       const texts = [figure(scores[seat]), shortFigure(army), shortFigure(economy), figure(took ?? "")];
       cells.forEach((cell, column) => {

@@ -5,7 +5,8 @@ import { h } from "./dom.js";
 /** @type {(corners: number, outer: number, inner?: number, turn?: number) => string} */
 const polygon = (corners, outer, inner = outer, turn = 0) => {
   const points = Array.from({ length: corners }, (_, corner) => {
-    const [angle, reach] = [(2 * Math.PI * (corner + turn)) / corners, corner % 2 ? inner : outer];
+    const angle = (2 * Math.PI * (corner + turn)) / corners;
+    const reach = corner % 2 ? inner : outer;
     return `${(reach * Math.sin(angle)).toFixed(3)} ${(-reach * Math.cos(angle)).toFixed(3)}`;
   });
   return `M${points.join("L")}z`;

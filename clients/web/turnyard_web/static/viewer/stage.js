@@ -29,7 +29,8 @@ export class Stage {
       drag: (right, down) => this.move((camera) => camera.drag(right, down)),
       zoom: (factor, x, y) => this.move((camera) => camera.zoomBy(factor, x, y)),
       tap: (x, y) => {
-        const [point, scene] = [this.camera.toWorld(x, y), viewer.scene()];
+        const point = this.camera.toWorld(x, y);
+        const scene = viewer.scene();
         viewer.select(point && scene ? drawing.pick(...point, scene) : null);
       },
     });
@@ -50,14 +51,17 @@ export class Stage {
 
   /** @param {Scene} scene */
   paint(scene) {
-    const [{ viewer, drawing, camera, canvas }, context] = [this, freshContext(this.canvas)];
-    [camera.viewWidth, camera.viewHeight] = [canvas.width, canvas.height];
+    const { viewer, drawing, camera, canvas } = this;
+    const context = freshContext(this.canvas);
+    camera.viewWidth = canvas.width;
+    camera.viewHeight = canvas.height;
     const { left, top, width, height } = camera.window;
     context.rect(left, top, width, height);
     context.clip();
 
     const pen = new Pen(context, camera, viewer.theme, this.#layers);
-    const [overlays, notes] = [new Overlays(pen, drawing, scene), viewer.notesAt(scene.frame.turn)];
+    const overlays = new Overlays(pen, drawing, scene);
+    const notes = viewer.notesAt(scene.frame.turn);
     const still = scene.phase === 0 && !viewer.playback.playing;
     drawing.ground(pen, scene);
     overlays.noteColours(notes);

@@ -68,7 +68,8 @@ export class Viewer {
 
   /** @param {Target | null} target As it is in the turn that playback has reached, shown yet or not. */
   select(target) {
-    [this.selection, this.#selectedAt] = [target, this.playback.turn];
+    this.selection = target;
+    this.#selectedAt = this.playback.turn;
     this.changed();
   }
 
@@ -82,7 +83,8 @@ export class Viewer {
   /** @returns {Scene | null} */
   scene(position = this.playback.turn) {
     const turn = Math.floor(position);
-    const [frame, next] = [this.reel.frames.get(turn), this.reel.frames.get(turn + 1)];
+    const frame = this.reel.frames.get(turn);
+    const next = this.reel.frames.get(turn + 1);
     if (!frame || (position > turn && !next)) return null;
     const fog = this.shows("fog") ? this.seat : null;
     return { frame, next, phase: position - turn, fog, look: this.look };
@@ -123,9 +125,11 @@ export class Viewer {
   /** @param {number} now */
   #tick(now) {
     const { playback } = this;
-    const [elapsedMs, wasPlaying] = [Math.min(TICK_MS_MAX, now - (this.#lastTick || now)), playback.playing];
+    const elapsedMs = Math.min(TICK_MS_MAX, now - (this.#lastTick || now));
+    const wasPlaying = playback.playing;
     const flowing = playback.advance(elapsedMs, (turn) => this.reel.frames.has(turn)) && playback.moving;
-    [this.#request, this.#lastTick] = [0, flowing ? now : 0];
+    this.#request = 0;
+    this.#lastTick = flowing ? now : 0;
     this.#fetch();
     if (flowing) this.redraw();
 
@@ -139,7 +143,8 @@ export class Viewer {
 
   /** @param {number} goal The selection goes along with its unit to this turn, as far as frames are at hand. */
   #follow(goal) {
-    const [{ frames }, step] = [this.reel, Math.sign(goal - this.#selectedAt)];
+    const { frames } = this.reel;
+    const step = Math.sign(goal - this.#selectedAt);
     for (let turn = this.#selectedAt; turn !== goal && this.selection; turn += step) {
       const [from, to] = [frames.get(turn), frames.get(turn + step)];
       if (!from || !to || !this.drawing?.follow) break;
@@ -151,7 +156,8 @@ export class Viewer {
   /** @param {Scene} scene */
   #describe(scene) {
     this.#follow(scene.frame.turn);
-    [this.#described, this.#stale] = [scene.frame, false];
+    this.#described = scene.frame;
+    this.#stale = false;
     for (const panel of this.panels) panel(scene);
     byId("stage").dataset.turn = String(scene.frame.turn);
   }
