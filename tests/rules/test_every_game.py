@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
-from tests.support.matches import play_house
+from tests.support.matches import play_house, quick_settings
 from turnyard_protocol.limits import ORDER_NUMBER_MAX, SEATS_MAX, SEATS_MIN
 from turnyard_protocol.model import to_json
 from turnyard_protocol.schema import schema_of
@@ -129,6 +129,15 @@ def test_every_seat_count_has_maps_that_survive_their_file(name, seats):
     generated = game.generate_map(settings, seats, Dice(seats))
     assert generated.seats == seats
     assert to_json(game.read_map(game.write_map(generated), settings, seats)) == to_json(generated)
+
+
+@every_game
+def test_all_games_count_turns_alike(name):
+    game = load_game(name)
+    log = MatchLog(play_house(game, ["random"] * 2, stop_after=3, **quick_settings(name, 10)).log)
+    for turn in (0, 3):
+        board = log.board(0, turn)
+        assert (log.at(turn).view(0).turn, board.turn, board.turns_left) == (turn, turn, 10 - turn)
 
 
 @every_game

@@ -42,6 +42,11 @@ class Board:
         """The number of turns played."""
         return self.view.turn
 
+    @property
+    def turns_left(self) -> int:
+        """The turns until the limit, this one included."""
+        return self.briefing.turns - self.turn
+
     @cached_property
     def visible(self) -> Mask:
         return read_only(self.last_seen == self.turn)

@@ -33,7 +33,8 @@ class Board:
     """All that a seat knows. The grids are read-only, and indexed by y and then x."""
 
     briefing: Briefing
-    turns_played: int
+    turn: int
+    """The number of turns played."""
     production: NDArray[np.int64]
     owner: NDArray[np.int64]
     strength: NDArray[np.int64]
@@ -56,7 +57,7 @@ class Board:
     @property
     def turns_left(self) -> int:
         """The turns up to the limit, counting the one being asked for."""
-        return self.briefing.max_turns - self.turns_played
+        return self.briefing.max_turns - self.turn
 
     @cached_property
     def mine(self) -> Mask:
@@ -107,9 +108,7 @@ class Board:
 
 def learn(briefing: Briefing, view: View) -> Board:
     production, owner, strength = map(_widened, (briefing.production, view.owner, view.strength))
-    return Board(
-        briefing, view.turns_played, production, owner, strength, view.territory, view.territory_sums
-    )
+    return Board(briefing, view.turn, production, owner, strength, view.territory, view.territory_sums)
 
 
 def _widened(grid: Table) -> NDArray[np.int64]:

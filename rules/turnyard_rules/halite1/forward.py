@@ -17,12 +17,12 @@ class Forward(ForwardModel[State, View, Board]):
         seats = board.briefing.seats
         state = State(
             arena=Arena(seats, board.briefing.max_turns, board.production.astype(np.uint8)),
-            turn=board.turns_played,
+            turn=board.turn,
             owner=board.owner.astype(np.uint8),
             strength=board.strength.astype(np.uint8),
             moves=np.zeros(board.owner.shape, dtype=np.uint8),
             territory_sums=np.array(board.territory_sums, dtype=np.int64),
-            out_on=np.where(board.territory, STILL_IN, board.turns_played).astype(np.int64),
+            out_on=np.where(board.territory, STILL_IN, board.turn).astype(np.int64),
             ejected=np.zeros(seats, dtype=np.bool_),
         )
         return state, board.my_tag - 1

@@ -61,7 +61,7 @@ class State(Position):
     @cached_property
     def view(self) -> View:
         return View(
-            turns_played=self.turn,
+            turn=self.turn,
             owner=self.owner,
             strength=self.strength,
             territory=self.territory,

@@ -31,8 +31,8 @@ class Briefing(Model):
 class View(Model):
     """The whole board. Grids are indexed by y and then x, from the top left."""
 
-    turns_played: int
-    """0 in the view for the first turn."""
+    turn: int
+    """The number of turns played."""
     owner: Owners
     """The tag of each square's owner, or 0 if it is neutral."""
     strength: Amounts

@@ -59,13 +59,13 @@ class Board:
 
     @property
     def turn(self) -> int:
-        """The turn to be played, from 1."""
+        """The number of turns played."""
         return self.view.turn
 
     @property
     def turns_left(self) -> int:
         """The turns until the limit, this one included."""
-        return self.briefing.turn_limit - self.turn + 1
+        return self.briefing.turn_limit - self.turn
 
     @property
     def banks(self) -> tuple[int, ...]:

@@ -17,7 +17,7 @@ from turnyard_rules.halite3.view import STATUS_NAMES, View
 
 class Forward(ForwardModel[State, View, Board]):
     def imagine(self, board: Board) -> tuple[State, int]:
-        briefing, view, width, turn = board.briefing, board.view, board.width, board.turn - 1
+        briefing, view, width, turn = board.briefing, board.view, board.width, board.turn
         game_map = Map(seats=briefing.seats, shipyards=briefing.shipyards, halite=board.halite)
         ids, owners, xs, ys, cargo, _ = view.ships.T
         _, builders, site_xs, site_ys = view.dropoffs.T

@@ -141,7 +141,7 @@ class State(Position):
         ids, owners, cells, cargo = self.fleet
         builders, sites = self.dropoffs[:, 0], self.dropoffs[:, 1]
         return View(
-            turn=self.turn + 1,
+            turn=self.turn,
             banks=tuple(self.banks.tolist()),
             deposited=tuple(self.deposited.tolist()),
             status=tuple(STATUS_NAMES[status] for status in self.status.tolist()),

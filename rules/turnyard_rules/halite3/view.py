@@ -41,7 +41,7 @@ class View(Model):
     """The position before a turn. It is complete, except that halite comes as changes."""
 
     turn: int
-    """The turn to be played, from 1."""
+    """The number of turns played."""
     banks: tuple[int, ...]
     """Each seat's halite to spend, which is also its score."""
     deposited: tuple[int, ...]

@@ -22,7 +22,7 @@ def test_the_board_answers_a_bots_questions():
     board = GAME.learn(GAME.briefing(state, 0), None, state.view)
     miner, docked = board.my_ships
     assert (miner, board.enemy_ships) == (Ship(0, 0, Cell(1, 0), 8, False), (board.ship_at(Cell(3, 1)),))
-    assert (board.turn, board.turns_left, board.my_bank, board.can_spawn) == (1, 400, 3900, True)
+    assert (board.turn, board.turns_left, board.my_bank, board.can_spawn) == (0, 400, 3900, True)
     assert board.my_structures == (board.my_shipyard, Cell(3, 0))
     assert board.dropoffs[1] == Dropoff(1, 1, Cell(4, 1))
     assert (board.move_cost(miner), board.can_move(miner), board.can_move(docked)) == (9, False, True)

@@ -79,4 +79,4 @@ def needs_ship(board: Board) -> bool:
     """Say whether there is the time and the halite for another ship to earn its price."""
     halite_per_ship = int(board.halite.sum()) // (len(board.ships) + 1)
     pays_off = board.turns_left > 120 and halite_per_ship > 3 * board.settings.new_entity_energy_cost
-    return pays_off or board.turn == 1
+    return pays_off or board.turn == 0

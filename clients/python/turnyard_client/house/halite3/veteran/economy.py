@@ -31,7 +31,7 @@ def wants_ship(board: Board) -> bool:
     """Say whether another ship has the time, and its share of the halite, to earn its price."""
     share = int(board.halite.sum()) / (len(board.ships) + 1)
     pays = share > SHIP_HALITE * board.settings.new_entity_energy_cost and board.turns_left > SHIP_TURNS
-    return pays or board.turn == 1
+    return pays or board.turn == 0
 
 
 def choose_site(chart: Chart, planned: Cell | None) -> Cell | None:
