@@ -1,12 +1,17 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
+import rich.progress
 
 from tests.support.batches import QUICK, batch, logs_in, matches_in, write_bot
 from tests.support.cli import output_of, refusal_of
 from turnyard_server.batch import crew
 from turnyard_server.batch.folder import read_results
+from turnyard_server.batch.progress import Progress
+from turnyard_server.batch.schedule import Schedule
+from turnyard_server.batch.sprt import Sprt
 from turnyard_server.store.files import open_log
 from turnyard_server.store.summary import summarise
 
@@ -102,15 +107,55 @@ def test_each_seat_has_a_folder_and_relative_paths_still_work(capfd, tmp_path):
     assert Path("out/match-000002.seat1.stderr.txt").read_text() == "hi\n"
 
 
-def test_crashes_are_counted_apart_from_losses_and_told_a_few_times(capfd, tmp_path):
+def test_crashes_are_counted_apart_from_losses_and_told_once(capfd, tmp_path):
     bot = write_bot(tmp_path, first="sys.exit('\\x1b[2J no luck')")
     done = output_of(capfd, "batch", "planetwars", bot, HOUSE[0], *QUICK, "--matches", 5, "--out", "out")
     record = json.loads(Path("out/report.json").read_text())["bots"][0]
     assert (record["crashes"], record["faulted_losses"], record["losses"]) == (5, 5, 0)
-    assert done.err.count("\\x1b[2J no luck") == 3
+    assert done.err.count("\\x1b[2J no luck") == 1
+    assert Path(re.search(r"all in (\S+)\)", done.err)[1]).is_file()
     assert "had a miss or a crash in 5 of its 5 losses" in done.out
     kept, read = read_results(Path("out"))[1].summary, summarise(open_log("out/match-000002.jsonl.zst"))
     assert kept == read.model_copy(update={"ended_at_ms": kept.ended_at_ms})
+
+
+def test_a_clean_sweep_has_a_bound_in_place_of_an_elo(capfd, tmp_path):
+    words = ["planetwars", write_bot(tmp_path, first="sys.exit()"), HOUSE[0], "--matches", 2, "--out", "out"]
+    shown = output_of(capfd, "batch", *words).out + output_of(capfd, "losses", "out").out
+    assert "inf" not in shown
+    assert "it scores 0.0%, Elo below +684." in shown
+    assert "above -684" in shown
+    elo = json.loads(Path("out/report.json").read_text())["bots"][0]["elo"]
+    assert elo == {"value": None, "low": None, "high": pytest.approx(684, abs=1)}
+
+
+@pytest.mark.parametrize(
+    ("first", "keep", "told"),
+    [
+        ("print('thinking', file=sys.stderr)", "all", ""),
+        (
+            "print('1 0 9999', flush=True)",
+            "all",
+            r"match ., seat . \(bot.py\) turn 1: order 0 was rejected: .*\n(.*\n)?",
+        ),
+        ("sys.exit('no luck')", "none", r".* crashed: .* standard error ends:\n    no luck\n"),
+    ],
+)
+def test_trouble_is_told_and_prints_are_not(capfd, tmp_path, first, keep, told):
+    bots = [write_bot(tmp_path, first=first), HOUSE[0]]
+    done = output_of(capfd, "batch", "planetwars", *bots, *QUICK, "--matches", 2, "--keep", keep)
+    assert re.fullmatch(told, done.err)
+
+
+def test_the_bar_of_a_test_fills_with_its_evidence():
+    test = Sprt(Schedule("0", 2, (2,)), 0, 30)
+    for number in range(36):
+        test.add(number, 1)
+    bar = rich.progress.Progress()
+    bar.add_task("", total=20_000)
+    Progress(Path(), 20_000, test, bar).show(36, 1)
+    assert bar.tasks[0].description == "36 matches, score 100.0%, LLR +1.49 of ±3.00"
+    assert bar.tasks[0].percentage == pytest.approx(50, abs=1)
 
 
 @pytest.mark.parametrize(("jobs", "cores", "warned"), [(2, 1, True), (2, 2, False), (1, 1, False)])

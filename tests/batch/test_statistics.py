@@ -1,3 +1,4 @@
+import math
 from dataclasses import astuple
 from random import Random
 
@@ -48,7 +49,7 @@ def test_a_difference_cancels_what_the_maps_have_in_common():
 def test_elo():
     assert elo_of(10 / 11) == pytest.approx(400)
     assert elo_of(score_at(-30)) == pytest.approx(-30)
-    assert elo_of(1) == -elo_of(0) == 1200
+    assert elo_of(1) == -elo_of(0) == math.inf
 
 
 def test_a_tie_broken_by_seat_is_an_official_win_and_a_rated_draw():
@@ -65,11 +66,15 @@ def test_a_bot_is_not_scored_against_its_own_copies():
     assert Appearance(0, summary_of([1, 2, 3]), 1, "abb").score == 1
 
 
-def test_many_map_sizes_share_rows_in_order():
-    matches = [Appearance(n, summary_of([1, 0], map_size=f"{n}x{n}"), 0, "ab") for n in range(20, 4, -1)]
+@pytest.mark.parametrize(
+    ("size", "labels"),
+    [("{0}x{0}", ["5x5 to 8x8", "9x9 to 12x12"]), ("{} planets", ["5 to 8 planets", "9 to 12 planets"])],
+)
+def test_many_map_sizes_share_rows_in_order(size, labels):
+    matches = [Appearance(n, summary_of([1, 0], map_size=size.format(n)), 0, "ab") for n in range(20, 4, -1)]
     rows = break_down(matches).by_map_size
-    assert list(rows)[:3] == ["5x5 to 6x6", "7x7 to 8x8", "9x9 to 10x10"]
-    assert [record.played for record in rows.values()] == [2] * 8
+    assert list(rows)[:2] == labels
+    assert [record.played for record in rows.values()] == [4] * 4
 
 
 @pytest.mark.parametrize("seats", [2, 4])

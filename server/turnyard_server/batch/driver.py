@@ -11,7 +11,7 @@ from turnyard_server.batch.folder import RESULTS, BatchFolder
 from turnyard_server.batch.playing import Played, Result
 from turnyard_server.batch.progress import Progress
 from turnyard_server.batch.records import Appearance
-from turnyard_server.batch.sprt import THRESHOLD, Sprt
+from turnyard_server.batch.sprt import Sprt
 
 CAPACITY_EVERY_S = 2  # A cluster's workers come and go.
 
@@ -82,8 +82,7 @@ class Driver:
         if first_miss and (advice := workers.advice_on_misses(played.thinkers)):
             self.warnings.append(f"Deadlines were missed: {advice}.")
             progress.say(self.warnings[0])
-        test = f", LLR {self.sprt.llr:+.2f} of ±{THRESHOLD:.2f}" if self.sprt else ""
-        progress.show(self._done, f"the first bot scores {self._score / self._done:.1%}{test}")
+        progress.show(self._done, self._score / self._done)
 
     def _count(self, result: Result) -> None:
         seating = self.design.schedule.fixture(result.number).seating

@@ -10,7 +10,6 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 
 Z_95 = 1.959964
-ELO_MAX = 1200.0  # Stands for the infinite difference of a clean sweep.
 
 
 @dataclass(frozen=True)
@@ -94,10 +93,13 @@ def difference(
 
 
 def elo_of(score: float) -> float:
-    """Return the rating difference at which one bot finishes ahead of another that often."""
+    """Return the rating difference at which one bot finishes ahead of another that often.
+
+    For a clean sweep it is infinite, which JSON shows as null.
+    """
     if not 0 < score < 1:
-        return math.copysign(ELO_MAX, score - 0.5)
-    return max(-ELO_MAX, min(ELO_MAX, 400 * math.log10(score / (1 - score))))
+        return math.copysign(math.inf, score - 0.5)
+    return 400 * math.log10(score / (1 - score))
 
 
 def score_at(elo: float) -> float:

@@ -77,6 +77,7 @@ class BatchFolder:
 
     def store(self, played: Played) -> None:
         with using(self.path):
+            (self.path / REPORT).unlink(missing_ok=True)  # It was of a shorter batch.
             for name, data in played.files.items():
                 write_whole(self.path / name, [data])
             with (self.path / RESULTS).open("ab") as file:

@@ -17,12 +17,14 @@ from turnyard_rules.registry import load_game
 from turnyard_server.batch.bot_files import anchored
 from turnyard_server.batch.design import Design
 from turnyard_server.batch.records import lost
+from turnyard_server.cli.receipts import ReceiptReader
 from turnyard_server.referee.local import play_local
 from turnyard_server.referee.naming import new_match
 from turnyard_server.referee.referee import unix_ms
 from turnyard_server.store.notes import companion_path
 from turnyard_server.store.summary import Summary
 
+FOLDER = "<folder>/"  # A worker does not know where its files end up.
 SEAT_FILES_BYTES_MAX = 32 * 2**20  # What is kept of the seats' own folders in one match.
 
 
@@ -41,7 +43,7 @@ class Played(NamedTuple):
     files: dict[str, bytes]
     """By their paths in the batch's folder."""
     complaints: list[tuple[int, str]]
-    """Each with its seat."""
+    """Each with its seat. Where they name a file of the batch's folder, `FOLDER` stands before it."""
     thinkers: int
     """How many of its bots could think at once. Those inside the worker take turns."""
 
@@ -93,7 +95,7 @@ class Table:
         if self._design.own_folders:
             folder = companion_path(log, seat, "files")
             folder.mkdir()
-        stderr = companion_path(log, seat, "stderr.txt")
+        stderr = None if self._design.keep == "none" else companion_path(log, seat, "stderr.txt")
         return Launch(self._spec(bot), partial(faults.complain, seat), stderr, folder)
 
     def _worth_keeping(self, summary: Summary, seat: int) -> bool:
@@ -109,15 +111,20 @@ class _Faults:
         self.seats = seats
         self.complaints: list[tuple[int, str]] = []
         self._misses, self._crashes, self._scratch = [0] * seats, [0] * seats, scratch
+        self._readers = [ReceiptReader(partial(self.complain, seat)) for seat in range(seats)]
+        self._over = False
 
     def complain(self, seat: int, text: str) -> None:
-        self.complaints.append((seat, text.replace(self._scratch + os.sep, "")))
+        if not self._over:  # Then comes only a reminder of what the bot printed, which is no fault.
+            self.complaints.append((seat, text.replace(self._scratch + os.sep, FOLDER)))
 
     def read_receipts(self, after: Match) -> None:
         for seat, receipt in enumerate(after.receipts):
+            self._readers[seat].read(receipt)
             if receipt is not None and receipt.verdict != "accepted":
                 self._misses[seat] += receipt.verdict in ("missed", "timeout")
                 self._crashes[seat] += receipt.verdict == "crashed"
+        self._over = after.outcome is not None
 
     def summary(self, match: Match) -> Summary:
         assert match.outcome is not None
@@ -141,7 +148,8 @@ def _files_beside(log: Path, faults: _Faults) -> dict[str, bytes]:
             if not path.is_file() or path.is_symlink():
                 continue
             if (size := path.stat().st_size) > room or not os.access(path, os.R_OK):
-                faults.complain(seat, f"wrote {path.name}, which is too large or unreadable and is not kept")
+                loss = f"wrote {path.name}, which is too large or unreadable and is not kept"
+                faults.complaints.append((seat, loss))
                 continue
             files[path.relative_to(log.parent).as_posix()] = path.read_bytes()
             room -= size

@@ -11,6 +11,7 @@ from turnyard_server.batch.estimates import Estimate, estimate
 from turnyard_server.store.summary import Summary
 
 SIZE_ROWS_MAX = 8
+SIZE_BANDS = 4  # For more sizes than that. Narrower bands would hold too few matches to tell anything.
 
 Key = TypeVar("Key")
 
@@ -163,9 +164,17 @@ def _head_to_heads(appearances: Sequence[Appearance]) -> dict[str, HeadToHead]:
 def _size_bands(sizes: set[str]) -> dict[str, str]:
     """Give each size its row, from small to large. Too many sizes share rows with their neighbours."""
     ordered = sorted(sizes, key=lambda size: (math.prod(map(int, re.findall(r"[0-9]{1,9}", size))), size))
-    width = max(1, math.ceil(len(ordered) / SIZE_ROWS_MAX))
+    width = 1 if len(ordered) <= SIZE_ROWS_MAX else math.ceil(len(ordered) / SIZE_BANDS)
     bands: dict[str, str] = {}
     for start in range(0, len(ordered), width):
         band = ordered[start : start + width]
-        bands |= dict.fromkeys(band, f"{band[0]} to {band[-1]}" if len(band) > 1 else band[0] or "any")
+        bands |= dict.fromkeys(band, _band_label(band[0], band[-1]))
     return bands
+
+
+def _band_label(smallest: str, largest: str) -> str:
+    """Name a unit only once, as in "15 to 18 planets"."""
+    if smallest == largest:
+        return smallest or "any"
+    _, space, unit = largest.partition(" ")
+    return f"{smallest.removesuffix(space + unit)} to {largest}"

@@ -1,12 +1,13 @@
 """What a batch has shown, as the values of its JSON and as an answer in words."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Literal, TypeAlias
 
 from turnyard_server.batch.design import Design
-from turnyard_server.batch.estimates import ELO_MAX, Estimate, difference
+from turnyard_server.batch.estimates import Estimate, difference
 from turnyard_server.batch.playing import Result
 from turnyard_server.batch.records import Appearance, Breakdown, Record, break_down, record_of
 from turnyard_server.batch.sprt import THRESHOLD, Decision, Sprt
@@ -97,8 +98,13 @@ def report_on(
     )
 
 
-def elo_text(elo: float) -> str:
-    return f"{round(elo):+d}" if abs(elo) < ELO_MAX else "+inf" if elo > 0 else "-inf"
+def elo_text(elo: Estimate) -> str:
+    """Give the interval too, or for a clean sweep the one end that it has."""
+    if elo.value == math.inf:
+        return f"above {round(elo.low):+d}"
+    if elo.value == -math.inf:
+        return f"below {round(elo.high):+d}"
+    return f"{round(elo.value):+d} ({round(elo.low):+d}..{round(elo.high):+d})"
 
 
 def _sweep_records(by_variant: dict[str, list[Appearance]]) -> dict[str, SweepRecord]:
@@ -115,10 +121,11 @@ def _sweep_records(by_variant: dict[str, list[Appearance]]) -> dict[str, SweepRe
 
 
 def _conclude(bots: Sequence[BotRecord], sprt: Sprt | None) -> tuple[Verdict, str]:
-    name, elo = bots[0].name, bots[0].elo
+    name, score, elo = bots[0].name, bots[0].score, bots[0].elo
+    assert score is not None
     assert elo is not None
     rival = bots[1].name if len(bots) == 2 else "its opponents"
-    figures = f"{elo_text(elo.value)} Elo (95%: {elo_text(elo.low)} to {elo_text(elo.high)})"
+    figures = f"it scores {score.value:.1%}, Elo {elo_text(elo)}"
     if sprt is None:
         if elo.low > 0:
             return "better", f"{name} is better than {rival}: {figures}."
@@ -126,18 +133,19 @@ def _conclude(bots: Sequence[BotRecord], sprt: Sprt | None) -> tuple[Verdict, st
             return "worse", f"{name} is worse than {rival}: {figures}."
         return "unclear", (
             f"These matches cannot tell whether {name} is better than {rival}: {figures}. "
-            "Four times as many would halve the interval, and --sprt plays until it knows."
+            "Play more, or let --sprt play until it knows."
         )
-    test = f"the SPRT of {sprt.high:+g} against {sprt.low:+g} Elo"
+    test = f"The SPRT for {sprt.low:g} to {sprt.high:g} Elo"
     if sprt.decision is None:
-        return "unclear", f"There is no decision yet in {test}; {name} stands at {figures}."
+        return "unclear", f"There is no decision yet on {name}: {figures}. {test} needs more matches."
+    ending = f"{figures}. {test} {sprt.decision}."
     if sprt.decision == "passed":
-        if sprt.low >= 0:
-            return "better", f"{name} is better than {rival}: it passed {test}, at {figures}."
-        return "better" if elo.low > 0 else "unclear", f"{name} passed {test} over {rival}, at {figures}."
+        if sprt.low >= 0 or elo.low > 0:
+            return "better", f"{name} is better than {rival}: {ending}"
+        return "unclear", f"{name} is less than {-sprt.low:g} Elo behind {rival}, if at all: {ending}"
     if elo.high < 0:
-        return "worse", f"{name} is worse than {rival}: it failed {test}, at {figures}."
-    return "no_gain", f"{name} is no clear gain on {rival}: it failed {test}, at {figures}."
+        return "worse", f"{name} is worse than {rival}: {ending}"
+    return "no_gain", f"{name} is no clear gain on {rival}: {ending}"
 
 
 def _conclude_sweep(sweep: dict[str, SweepRecord]) -> str:
@@ -149,7 +157,7 @@ def _conclude_sweep(sweep: dict[str, SweepRecord]) -> str:
         return f"The first bot does better with {first} than with any other value."
     best = max(gains, key=lambda label: gains[label].value)
     gain = gains[best].scaled(0, 100)
-    figures = f"{gain.value:+.1f} points of score (95%: {gain.low:+.1f} to {gain.high:+.1f})"
+    figures = f"{gain.value:+.1f} points of score ({gain.low:+.1f}..{gain.high:+.1f})"
     if gain.low <= 0:
         return f"No value is clearly better than {first}. The best of the others is {best}: {figures}."
     caution = " The best of many is flattered by luck, so confirm it with another seed." * (len(gains) > 1)

@@ -1,6 +1,6 @@
 """The reports of `batch` and `losses` for a terminal."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from rich.table import Table
 
@@ -18,10 +18,10 @@ def print_report(report: Report) -> None:
         f"{matches} of {report.game} on {maps}, seed {report.seed}, {report.mean_match_ms:.0f} ms each. "
         "Ranges are 95% intervals."
     )
-    tables = [
-        _outcomes({bot.name: bot for bot in report.bots}),
-        _rates("bot", {b.name: b for b in report.bots}),
-    ]
+    bots = {bot.name: bot for bot in report.bots}
+    tables = [_outcomes(bots), _rates("bot", bots)]
+    if len(report.by_opponent) > 1:
+        tables.append(_head_to_heads(report.by_opponent))
     tables += _breakdowns(report)
     if len(report.by_setting) > 1:
         tables.append(_rates("setting", report.by_setting))
@@ -40,7 +40,8 @@ def print_losses(report: LossReport) -> None:
         f"{report.bot} in {report.game}. Ranges are 95% intervals.",
         _outcomes(whole),
         _rates("bot", whole),
-        *_breakdowns(report, rows_min=1),
+        _head_to_heads(report.by_opponent),
+        *_breakdowns(report),
         *("\n".join([title, *_loss_lines(losses)]) for title, losses in lists.items() if losses),
     )
 
@@ -48,11 +49,11 @@ def print_losses(report: LossReport) -> None:
 def _loss_lines(losses: Sequence[Loss]) -> Iterator[str]:
     """Give each command a line of its own, where no column can cut it short."""
     for loss in losses:
-        ratio = "inf" if loss.ratio is None else f"{loss.ratio:.2f}"
+        ratio = "" if loss.ratio is None else f" ({loss.ratio:.2f} times as much)"
         facts = [f"seat {loss.seat} of {loss.seats}", loss.map_size, f"{loss.turns} turns", loss.fault]
-        scores = f"{loss.score} against {loss.winner_score} for {loss.winner}"
-        yield f"{ratio:>6}  {scores}; {', '.join(filter(None, facts))}"
-        yield f"        {loss.command}"
+        scores = f"{loss.score} against {loss.winner_score} for {loss.winner}{ratio}"
+        yield f"  {scores}; {', '.join(filter(None, facts))}"
+        yield f"    {loss.command}"
 
 
 def _print_blocks(*blocks: str | Table) -> None:
@@ -84,24 +85,16 @@ def _rates(heading: str, records: Mapping[str, Record]) -> Table:
     return terminal.table(
         [heading, "played", "win rate", "mean rank", "Elo"],
         (
-            [
-                name,
-                r.played,
-                _percent(r.win_rate),
-                _span(r.mean_rank, "{:.2f}".format),
-                _span(r.elo, elo_text),
-            ]
+            [name, r.played, _percent(r.win_rate), _span(r.mean_rank, ".2f"), _elo(r.elo)]
             for name, r in records.items()
         ),
     )
 
 
-def _breakdowns(breakdown: Breakdown, rows_min: int = 2) -> Iterator[Table]:
-    """Yield the tables with enough rows. One of a single row only repeats the whole."""
-    if len(breakdown.by_opponent) >= rows_min:
-        yield _head_to_heads(breakdown.by_opponent)
+def _breakdowns(breakdown: Breakdown) -> Iterator[Table]:
+    """Leave out a table of a single row, which would only repeat the whole."""
     for heading, records in (("seats", breakdown.by_seats), ("map size", breakdown.by_map_size)):
-        if len(records) >= rows_min:
+        if len(records) > 1:
             yield _rates(heading, records)
 
 
@@ -109,7 +102,7 @@ def _head_to_heads(records: Mapping[str, HeadToHead]) -> Table:
     return terminal.table(
         ["opponent", "ahead", "level", "behind", "score", "Elo"],
         (
-            [name, r.ahead, r.level, r.behind, _percent(r.score), _span(r.elo, elo_text)]
+            [name, r.ahead, r.level, r.behind, _percent(r.score), elo_text(r.elo)]
             for name, r in records.items()
         ),
     )
@@ -124,7 +117,7 @@ def _sweep(records: Mapping[str, SweepRecord]) -> Table:
                 r.played,
                 _percent(r.win_rate),
                 _percent(r.score),
-                _span(r.gain, lambda g: f"{100 * g:+.1f}"),
+                _span(r.gain and r.gain.scaled(0, 100), "+.1f"),
             ]
             for name, r in records.items()
         ),
@@ -132,12 +125,12 @@ def _sweep(records: Mapping[str, SweepRecord]) -> Table:
 
 
 def _percent(estimate: Estimate | None) -> str:
-    return (
-        ""
-        if estimate is None
-        else f"{estimate.value:.1%} ({100 * estimate.low:.0f}..{100 * estimate.high:.0f})"
-    )
+    return f"{estimate.value:.1%} ({100 * estimate.low:.0f}..{100 * estimate.high:.0f})" if estimate else ""
 
 
-def _span(estimate: Estimate | None, text: Callable[[float], str]) -> str:
-    return "" if estimate is None else f"{text(estimate.value)} ({text(estimate.low)}..{text(estimate.high)})"
+def _span(estimate: Estimate | None, form: str) -> str:
+    return f"{estimate.value:{form}} ({estimate.low:{form}}..{estimate.high:{form}})" if estimate else ""
+
+
+def _elo(estimate: Estimate | None) -> str:
+    return elo_text(estimate) if estimate else ""

@@ -23,7 +23,7 @@ from turnyard_server.batch.crew import Crew, Workers, cores
 from turnyard_server.batch.design import Condition, Design, Keep, Variant
 from turnyard_server.batch.driver import Driver
 from turnyard_server.batch.folder import default_folder, opened
-from turnyard_server.batch.progress import showing_progress
+from turnyard_server.batch.progress import matches_done, showing_progress
 from turnyard_server.batch.report import Report, report_on
 from turnyard_server.batch.schedule import Schedule
 from turnyard_server.batch.sprt import DEFAULT_BOUNDS, Sprt
@@ -45,11 +45,11 @@ class Comparison:
     seats: Repeatable = ()
     """Seat counts, such as 2,4. The first bot then has one seat, and the others are a pool for the rest."""
     vary: Repeatable = ()
-    """A game setting's values as NAME=A,B,C, such as its map sizes; repeatable."""
+    """A game setting's values as NAME=A,B,C; repeatable. NAME+NAME=A,B,C gives two settings each value."""
     sweep: Repeatable = ()
     """Values for {NAME} in a bot's command, as NAME=A,B,C; repeatable. All play the same maps."""
     sprt: Flag = False
-    """Stop once it is clear whether the first bot is better. --matches is then the most to play."""
+    """Stop once it is clear whether the first bot is better."""
     sprt_bounds: str | None = None
     """The Elo differences that the test tells apart, as LOW,HIGH (0,30). Implies --sprt."""
 
@@ -112,7 +112,7 @@ def batch(
 
     After an interruption, the same command continues where it stopped.
 
-    Example: `turnyard batch halite3 "python new.py" "python old.py" --matches 200`
+    Example: `turnyard batch halite3 "python new.py" "python old.py" --sprt`
 
     Parameters
     ----------
@@ -121,7 +121,7 @@ def batch(
     bots
         The candidate, then its opponents: each `house:NAME`, `classic:COMMAND` or `COMMAND`.
     matches
-        How many to play (100).
+        How many to play (100), or with --sprt the most (20000).
     jobs
         How many to play at once. The default is one for each core.
     scheduler
@@ -147,7 +147,8 @@ def batch(
         except KeyboardInterrupt:
             if driver.results and not as_json:
                 _print(_report(driver, names))
-            say(f"Stopped after {len(driver.results)} of {matches} matches. The same command continues.")
+            done = matches_done(len(driver.results), matches, driver.sprt)
+            say(f"Stopped after {done}. The same command continues.")
             raise
         if driver.sprt and driver.sprt.decision:
             folder.forget_from(driver.sprt.matches)
@@ -231,10 +232,11 @@ def _command(
 def _play(driver: Driver, jobs: int | None, scheduler: str | None) -> None:
     done, left = len(driver.results), len(driver.to_play)
     if done:
-        advice = f"playing the other {left}" if left else "add --restart to play them again"
+        advice = "playing on" if left else "add --restart to play them again"
         say(f"{driver.folder.path} already has {done} of these matches; {advice}.")
     if left:
-        with _workers(driver, jobs, scheduler) as workers, showing_progress(done, driver.matches) as progress:
+        showing = showing_progress(driver.folder.path, done, driver.matches, driver.sprt)
+        with _workers(driver, jobs, scheduler) as workers, showing as progress:
             run(partial(driver.play, workers, progress))
 
 
