@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <iostream>
 #include <nlohmann/json.hpp>
+#include <stdexcept>
 
 namespace turnyard {
 namespace {
@@ -20,18 +21,37 @@ Value receive(const std::string& type) {
     return Value(std::make_shared<json>());
 }
 
+// Reads from a message, and blames the bot's line for a failure.
+template <typename Read>
+auto blaming(const char* file, int line, Read read) {
+    try {
+        return read();
+    } catch (const json::exception& error) {
+        const std::string text = error.what();  // It starts with "[json.exception.NAME] ".
+        const std::string place = std::string(file) + ":" + std::to_string(line) + ":";
+        throw std::runtime_error(place + text.substr(text.find(']') + 1));
+    }
+}
+
 }  // namespace
 
 // A part keeps its whole message alive, so a bot may store it.
-Value Value::operator[](const char* field) const { return Value({json_, &json_->at(field)}); }
+Value Value::operator[](Key key) const {
+    const auto find = [&] { return key.field ? &json_->at(key.field) : &json_->at(key.index); };
+    return Value({json_, blaming(key.file, key.line, find)});
+}
 
-Value Value::operator[](int index) const { return Value({json_, &json_->at(index)}); }
+int Value::integer(const char* file, int line) const {
+    return blaming(file, line, [&] { return json_->get<int>(); });
+}
 
-int Value::integer() const { return json_->get<int>(); }
+double Value::real(const char* file, int line) const {
+    return blaming(file, line, [&] { return json_->get<double>(); });
+}
 
-double Value::real() const { return json_->get<double>(); }
-
-Table Value::table() const { return json_->get<Table>(); }
+Table Value::table(const char* file, int line) const {
+    return blaming(file, line, [&] { return json_->get<Table>(); });
+}
 
 Match::Match(const std::string& game) : output_(nullptr), notes_(std::make_shared<json>(json::array())) {
     std::ios::sync_with_stdio(false);  // Otherwise long lines are read slowly.
@@ -71,3 +91,8 @@ void Match::answer(const Table& orders) {
 void Match::send(const json& message) { output_ << message << std::endl; }
 
 }  // namespace turnyard
+
+// For `make debug`: keep a crash's report short enough that Turnyard shows the bot's line in it.
+extern "C" const char* __asan_default_options() {
+    return "handle_abort=1:print_legend=0:detect_leaks=0:detect_container_overflow=0";
+}

@@ -14,17 +14,30 @@ namespace turnyard {
 
 using Table = std::vector<std::vector<int>>;  // A grid, a list of units, or a turn's orders.
 
+// A field's name or an index. Here and below, the compiler fills in the caller's file and line.
+struct Key {
+    Key(const char* field, const char* file = __builtin_FILE(), int line = __builtin_LINE())
+        : field(field), file(file), line(line) {}
+    Key(int index, const char* file = __builtin_FILE(), int line = __builtin_LINE())
+        : index(index), file(file), line(line) {}
+
+    const char* field = nullptr;
+    int index = 0;
+    const char* file;
+    int line;
+};
+
 // A part of a message. Reading through it spares your files the slow compiling of the JSON library.
+// Asking for what is not there throws std::runtime_error, with your line and the field.
 class Value {
 public:
     Value() = default;
     explicit Value(std::shared_ptr<const nlohmann::json> json) : json_(std::move(json)) {}
 
-    Value operator[](const char* field) const;
-    Value operator[](int index) const;
-    int integer() const;
-    double real() const;
-    Table table() const;
+    Value operator[](Key key) const;
+    int integer(const char* file = __builtin_FILE(), int line = __builtin_LINE()) const;
+    double real(const char* file = __builtin_FILE(), int line = __builtin_LINE()) const;
+    Table table(const char* file = __builtin_FILE(), int line = __builtin_LINE()) const;
     // For anything else, include <nlohmann/json.hpp> after this header.
     const nlohmann::json& json() const { return *json_; }
 

@@ -66,7 +66,11 @@ def complaints_about(capfd, bot, *options):
             "(1, 0) as order 1; an order is Launch(source, destination, ships)",
         ),
         ("return [{'source': 1}]", 6, "an order is Launch("),
-        ("return [Launch(board.planets[1], 0, 5)]", 6, "source must be an integer, not Planet"),
+        (
+            "return [Launch(board.planets[1], 0, 5)]",
+            6,
+            "... as order 0; source must be an integer, not Planet; use its .id",
+        ),
         ("return np.ones((2, 3))", 6, "source must be an integer, not float"),
         (
             "yield Launch(1, 0, 5)\nyield Launch(1, 0, 5 / 2)",
@@ -77,6 +81,7 @@ def complaints_about(capfd, bot, *options):
         ("yield Launch(1, 0, 2**70)", 7, "ships must fit in 32 bits"),
         ("while True:\n    yield Launch(1, 0, 0)", 6, "more than 65536 orders"),
         ("pass\nself.note('here', x=-1, y=0)", 8, "the note's x cannot be used"),
+        ("self.note('here', unit=board.planets[0])", 7, "the note's unit must be an integer, not Planet"),
         ("def deep():\n    return np.linalg.inv(np.zeros((2, 2)))\nreturn deep()", 8, "Singular matrix"),
     ],
 )
@@ -149,13 +154,30 @@ def test_turns_that_were_missed_are_not_played(log):
             'System.out.println("hm"); return null;',
             ["hm\n", "not null", "Bot.java:"],
         ),
-        ("cpp", "Table orders;", 'Table orders = view["turn"].table();', ["(/view/turn) type must be array"]),
+        (
+            "cpp",
+            "Table orders;",
+            'Table orders = view["turn"].table();',
+            ["bot.cpp:33: (/view/turn) type must be array"],
+        ),
+        (
+            "cpp",
+            "Table orders;",
+            'Table orders; view["plants"];',
+            ["bot.cpp:33: (/view) key 'plants' not found"],
+        ),
     ],
 )
 def test_a_kits_crash_is_shown(language, old, new, parts, workshop, tmp_path, capfd):
     shown = complaints_about(capfd, workshop.build(capfd, tmp_path, GAME.name, language, (old, new)))
     assert "crashed" in shown
     assert [part for part in parts if part not in shown] == []
+
+
+def test_a_cpp_debug_build_names_the_line_of_a_bad_index(workshop, tmp_path, capfd):
+    workshop.build(capfd, tmp_path, GAME.name, "cpp", ("Table orders;", "Table orders; trips[99][0] = 1;"))
+    workshop.run(["make", "debug"], tmp_path)
+    assert "bot.cpp:33" in complaints_about(capfd, "build/debug")
 
 
 def test_a_json_bot_is_told_the_text_or_the_field(workshop, tmp_path, capfd):

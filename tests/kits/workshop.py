@@ -55,10 +55,10 @@ class Workshop:
             assert edit[0] in source.read_text()
             source.write_text(source.read_text().replace(*edit))
         for command in builds:
-            self._run(command, folder)
+            self.run(command, folder)
         return play[3]
 
-    def _run(self, command, folder):
+    def run(self, command, folder):
         compiled = folder / "build" / "turnyard.o"  # The slow part of the C++ kit is the same for all games.
         if command == ["make"] and self._protocol_object:
             compiled.parent.mkdir()

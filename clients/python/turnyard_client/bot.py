@@ -9,6 +9,7 @@ from typing import ClassVar, Generic, TypeVar
 
 from pydantic import ValidationError
 
+from turnyard_client.mistakes import not_an_integer
 from turnyard_protocol.limits import DETAIL_CHARS_MAX, NOTES_MAX
 from turnyard_protocol.messages import Note, Receipt
 from turnyard_protocol.model import first_problem
@@ -53,7 +54,7 @@ class Bot(ABC, Generic[BoardT, OrderT]):
     ) -> None:
         """Mark a square or a unit for the viewer. Long text is cut, and notes past a turn's cap dropped."""
         if self.notes is not None and len(self.notes) < NOTES_MAX:
-            x, y, unit = (None if number is None else int(number) for number in (x, y, unit))
+            x, y, unit = _whole("x", x), _whole("y", y), _whole("unit", unit)
             text = None if text is None else str(text)[:DETAIL_CHARS_MAX]
             try:
                 self.notes.append(Note(x=x, y=y, unit=unit, text=text, colour=colour))
@@ -71,3 +72,11 @@ class Bot(ABC, Generic[BoardT, OrderT]):
         from turnyard_client.stdio import play_on_stdio  # It imports this module.
 
         play_on_stdio(cls)
+
+
+def _whole(field: str, number: int | None) -> int | None:
+    """Also take NumPy's integers, and floats."""
+    try:
+        return None if number is None else int(number)
+    except TypeError:
+        raise TypeError(f"the note's {field} {not_an_integer(number)}") from None

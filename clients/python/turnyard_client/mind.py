@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from turnyard_client.bot import Bot
-from turnyard_client.mistakes import Mistake, flaw_in, order_form, place_of
+from turnyard_client.mistakes import Mistake, briefly, flaw_in, order_form, place_of
 from turnyard_protocol.limits import ORDERS_MAX
 from turnyard_protocol.messages import Answer, Finish, MatchMessage, Start, Turn
 from turnyard_rules.game import AnyGame
@@ -65,14 +65,14 @@ class Mind:
     def _table(self, returned: object) -> Orders:
         if not isinstance(returned, Iterable) or isinstance(returned, str):
             advice = f"it must return a list of {order_form(self._game)}, which may be empty"
-            raise self._mistake(f"returned {returned!r:.60}; {advice}")
+            raise self._mistake(f"returned {briefly(returned)}; {advice}")
         orders, lines = _collect(returned)
         if len(orders) > ORDERS_MAX:
             raise self._mistake(f"gave more than {ORDERS_MAX} orders")
         if (table := self._game.as_orders(orders)) is not None:
             return table
         index = next((i for i, order in enumerate(orders) if self._game.as_orders([order]) is None), 0)
-        what = f"{orders[index]!r:.80} as order {index}; {flaw_in(orders[index], self._game)}"
+        what = f"{briefly(orders[index])} as order {index}; {flaw_in(orders[index], self._game)}"
         if isinstance(returned, GeneratorType) and lines:
             raise Mistake(f"{returned.gi_code.co_filename}, line {lines[index]}: the bot yielded {what}")
         raise self._mistake(f"returned {what}")

@@ -9,6 +9,8 @@ import numpy as np
 from turnyard_protocol.limits import ORDER_NUMBER_MAX
 from turnyard_rules.game import AnyGame
 
+SHOWN_CHARS_MAX = 70
+
 
 class Mistake(Exception):
     """A fault in a bot that one sentence explains. The sentence starts with the file and the line."""
@@ -30,11 +32,24 @@ def flaw_in(order: object, game: AnyGame) -> str:
         return f"an order is {order_form(game)}"
     for column, value in zip(columns, values, strict=True):
         if not isinstance(value, Integral) or isinstance(value, bool):
-            advice = "; use // or int()" if isinstance(value, float | np.floating) else ""
-            return f"{column} must be an integer, not {type(value).__name__}{advice}"
+            return f"{column} {not_an_integer(value)}"
         if abs(int(value)) > ORDER_NUMBER_MAX:
             return f"{column} must fit in 32 bits"
     return "its numbers are of types that do not mix; pass each through int()"
+
+
+def not_an_integer(value: object) -> str:
+    advice = ""
+    if isinstance(value, float | np.floating):
+        advice = "; use // or int()"
+    elif hasattr(value, "id"):
+        advice = "; use its .id"
+    return f"must be an integer, not {type(value).__name__}{advice}"
+
+
+def briefly(value: object) -> str:
+    text = repr(value)
+    return text if len(text) <= SHOWN_CHARS_MAX else f"{text[:SHOWN_CHARS_MAX]}..."
 
 
 def order_form(game: AnyGame) -> str:
