@@ -100,12 +100,14 @@ def test_diff_finds_the_first_turn_with_other_orders(tmp_path, capfd):
     turn = next(match.turn for match in history[30:] if len(match.played.plays[0].orders))
     x, y, direction = history[turn].played.plays[0].orders[0].tolist()
     bot = parrot(tmp_path, 0, 0, lambda now, orders: [[x, y, 0], *orders[1:]] if now >= turn else orders)
-    assert output_of(capfd, "log", "diff", saved(tmp_path, data), bot, "--seat", 0).out.splitlines()[:5] == [
-        f"The bot first differs from seat 0 on turn {turn}.",
+    log = saved(tmp_path, data)
+    assert output_of(capfd, "log", "diff", log, bot, "--seat", 0).out.splitlines() == [
+        f"The bot first differs from seat 0 ({history[0].names[0]}) on turn {turn}.",
         "Only in the log:",
         f"  Move(x={x}, y={y}, direction={direction})",
         "Only from the bot:",
         f"  Move(x={x}, y={y}, direction=0)",
+        f"To see what it was answering: turnyard view {log} --turn {turn - 1} --seat 0",
     ]
 
 

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from functools import partial
 from math import inf
+from pathlib import Path
 
 import trio
 
 from turnyard_client.players.launch import BotSpec, Launch, launched
 from turnyard_client.players.player import Listener, Player
+from turnyard_client.players.process_tree import join_command
 from turnyard_protocol.messages import Answer
 from turnyard_rules.game import AnyGame
 from turnyard_rules.match.comparing import Difference, difference
@@ -86,23 +88,31 @@ async def _follow(log: MatchLog, seat: int, spec: BotSpec, by_effect: bool, pati
     return findings
 
 
-def print_findings(findings: Findings, game: AnyGame, seat: int, *, as_json: bool) -> None:
-    found = findings.difference
+def print_findings(findings: Findings, log: MatchLog, file: Path, seat: int, *, as_json: bool) -> None:
+    found, recorded = findings.difference, f"seat {seat} ({log.opening.names[seat]})"
     if as_json:
         about = {"seat": seat, "turns_agreed": findings.turns_agreed, "failure": findings.failure}
         print_json({**about, **(found._asdict() if found else dict.fromkeys(Difference._fields))})
     elif found is None:
         print(
-            f"No difference: the bot agrees with seat {seat} on all {findings.turns_agreed} recorded turns."
+            printable(f"No difference: the bot agrees with {recorded} on all {findings.turns_agreed} turns.")
         )
+    elif not found.turn:
+        print(printable(f"The bot did not get ready ({findings.failure})."))
     else:
-        print(printable("\n".join(_account(found, findings.failure, game, seat))))
+        view = join_command(
+            ["turnyard", "view", str(file), "--turn", str(found.turn - 1), "--seat", str(seat)]
+        )
+        lines = [
+            f"The bot first differs from {recorded} on turn {found.turn}.",
+            *_account(found, findings.failure, log.game),
+            f"To see what it was answering: {view}",
+        ]
+        print(printable("\n".join(lines)))
 
 
-def _account(found: Difference, failure: str | None, game: AnyGame, seat: int) -> list[str]:
-    if not found.turn:
-        return [f"The bot did not get ready ({failure})."]
-    lines = [f"The bot first differs from seat {seat} on turn {found.turn}."]
+def _account(found: Difference, failure: str | None, game: AnyGame) -> list[str]:
+    lines = []
     if failure:
         lines.append(f"Its answer failed ({failure}).")
     elif not found.only_recorded and not found.only_given:
@@ -117,10 +127,7 @@ def _account(found: Difference, failure: str | None, game: AnyGame, seat: int) -
             lines.append(f"  and {len(orders) - ORDERS_SHOWN} more, which --json lists")
     if found.same_position:
         lines.append("The turn would come out the same; --by-effect passes over such turns.")
-    return [
-        *lines,
-        f"To see what it was answering: turnyard log show FILE --turn {found.turn - 1} --seat {seat}",
-    ]
+    return lines
 
 
 def _spelt(game: AnyGame, order: tuple[int, ...]) -> str:

@@ -33,6 +33,8 @@ def fork(
 
     Parameters
     ----------
+    file
+        A log.
     bots
         One for each seat of the log, as for `turnyard play`.
     turn

@@ -19,6 +19,11 @@ def games(game: str | None = None, /) -> None:
     """List the games, or one game's settings and house bots.
 
     Example: `turnyard games ants`
+
+    Parameters
+    ----------
+    game
+        The game whose settings to list.
     """
     shown = terminal.console()
     listed = [load_game(name) for name in ([game] if game else game_names())]
@@ -40,6 +45,8 @@ def write_map(
 
     Parameters
     ----------
+    game
+        One of those that `turnyard games` lists.
     seats
         From 2 to 10.
     seed
@@ -63,6 +70,11 @@ def schema(game: str, /) -> None:
     """Print the JSON Schema of every message of a game.
 
     Example: `turnyard schema ants > ants.schema.json`
+
+    Parameters
+    ----------
+    game
+        One of those that `turnyard games` lists.
     """
     rules = load_game(game)
     sys.stdout.buffer.write(schema_text(rules.title, rules.dialect).encode())

@@ -21,7 +21,10 @@ from turnyard_server.cli.text import print_json, printable
 from turnyard_server.store.files import open_log, refuse_overwriting, using, write_whole
 from turnyard_server.store.replays import imported_lines
 
-app = App(name="log", help="Show, feed, diff, verify, import and export logs.")
+app = App(
+    name="log",
+    help="Show, feed, diff, verify, import and export logs.\n\nExample: `turnyard log show match.jsonl.zst`",
+)
 
 
 @app.command(sort_key=0)
@@ -34,6 +37,8 @@ def show(
 
     Parameters
     ----------
+    file
+        A log.
     turn
         0 is the start. The default is the last.
     seat
@@ -63,6 +68,8 @@ def feed(file: Path, /, *, seat: int, classic: Flag = False, protocol: str | Non
 
     Parameters
     ----------
+    file
+        A log.
     seat
         Counted from 0.
     classic
@@ -97,6 +104,8 @@ def diff(
 
     Parameters
     ----------
+    file
+        A log.
     bot
         As for `turnyard play`.
     seat
@@ -117,7 +126,7 @@ def diff(
         log.check_seat(seat)
         log.verify()
     findings = find_difference(log, seat, spec, by_effect=by_effect, patient=no_clock)
-    print_findings(findings, log.game, seat, as_json=as_json)
+    print_findings(findings, log, file, seat, as_json=as_json)
 
 
 @app.command(sort_key=3)
@@ -125,6 +134,11 @@ def verify(file: Path, /) -> None:
     """Check a log's hash chain, every state hash and every snapshot. The status is 0 only if all hold.
 
     Example: `turnyard log verify match.jsonl.zst`
+
+    Parameters
+    ----------
+    file
+        A log.
     """
     log = open_log(file)
     with blaming(file):
@@ -168,6 +182,8 @@ def export(
 
     Parameters
     ----------
+    file
+        A log.
     html
         One page that holds the viewer and the match, and needs no server.
     replay

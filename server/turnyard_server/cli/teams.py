@@ -15,7 +15,10 @@ from turnyard_server.cli.text import say
 from turnyard_server.store.files import read_text, using
 from turnyard_server.store.spreadsheets import csv_text, read_names
 
-app = App(name="teams", help="Issue and revoke the tokens of a closed contest.")
+app = App(
+    name="teams",
+    help="Issue and revoke the tokens of a closed contest.\n\nExample: `turnyard teams issue ada grace`",
+)
 
 
 @app.command(sort_key=0)
