@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint lint-web schema conformance simulate endurance bench load
+.PHONY: demo test lint lint-web schema conformance installed simulate endurance bench load
 
 demo: .venv/.runtime
 	@$(BIN)/turnyard demo
@@ -33,6 +33,10 @@ conformance: .venv/.runtime
 		$(BIN)/python "$(TURNYARD_RECORDINGS)/check.py" $$mode "$(TURNYARD_RECORDINGS)" \
 			--turnyard "'$(CURDIR)/$(BIN)/turnyard'" || exit 1; \
 	done
+
+# Installs a wheel outside the checkout and uses it. OPTIONS may be --git and --python PROGRAM.
+installed: .venv/.dev
+	$(BIN)/python -m tests.installed $(OPTIONS)
 
 RUNS ?= 10000
 simulate: .venv/.dev
