@@ -6,6 +6,8 @@ from pydantic import Field
 
 from turnyard_protocol.model import ClosedModel
 
+__all__ = ["REJECTIONS_LISTED_MAX"]
+
 # Fixed by the protocol.
 SEATS_MIN = 2
 SEATS_MAX = 10

@@ -11,6 +11,8 @@ from turnyard_protocol.model import ClosedModel, Model
 from turnyard_protocol.tables import Table
 from turnyard_protocol.time_control import TimeControl
 
+__all__ = ["Fault", "Receipt", "Rejection"]
+
 PROTOCOL_VERSION = 1
 COLOUR_PATTERN = r"^[A-Za-z0-9#(),.% /-]{1,40}$"
 TOKEN_PATTERN = r"^[A-Za-z0-9_-]{16,128}$"

@@ -7,6 +7,8 @@ import numpy as np
 import orjson
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+__all__ = ["ClosedModel", "Model"]
+
 
 class Model(BaseModel):
     """An immutable, strictly typed value. Unknown fields are ignored, so that senders may grow."""

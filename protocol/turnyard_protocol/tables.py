@@ -14,6 +14,8 @@ from pydantic import GetCoreSchemaHandler, GetJsonSchemaHandler
 from pydantic.json_schema import JsonSchemaValue
 from pydantic_core import core_schema
 
+__all__ = ["Grid", "Rows", "Table"]
+
 Table: TypeAlias = NDArray[Any]
 
 INTEGER_MAX = 2**53 - 1  # The last integer that JavaScript reads exactly.

@@ -6,6 +6,8 @@ from pydantic import Field
 
 from turnyard_protocol.model import Model
 
+__all__ = ["TimeControl"]
+
 DAY_MS = 86_400_000
 
 OnTimeout: TypeAlias = Literal["forfeit", "skip"]

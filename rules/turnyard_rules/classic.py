@@ -11,6 +11,8 @@ from turnyard_protocol.tables import Table
 from turnyard_protocol.time_control import TimeControl
 from turnyard_rules.turns import Orders
 
+__all__ = ["ClassicProtocol", "Reading"]
+
 BriefingT = TypeVar("BriefingT")
 ViewT = TypeVar("ViewT")
 

@@ -8,6 +8,8 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+__all__ = ["Dice"]
+
 Item = TypeVar("Item")
 
 

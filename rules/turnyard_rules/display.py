@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple, TypeAlias
 
+__all__ = ["Highlight", "Picture", "Span", "Tally"]
+
 Ink: TypeAlias = int | Literal["plain", "faint", "terrain", "resource"]
 """A seat's number stands for that seat's colour."""
 

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from turnyard_protocol.tables import Table
 from turnyard_rules.turns import Orders
 
+__all__ = ["ArrayEncoding"]
+
 BoardT = TypeVar("BoardT")
 Observation: TypeAlias = NDArray[np.float32]
 

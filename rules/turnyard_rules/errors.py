@@ -7,6 +7,8 @@ from pydantic import ValidationError
 
 from turnyard_protocol.model import first_problem
 
+__all__ = ["BadInput"]
+
 
 class BadInput(Exception):
     """A file, setting or command that cannot be used. The text is one sentence, for the user."""

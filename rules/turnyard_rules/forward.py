@@ -7,6 +7,8 @@ from typing import Generic, TypeVar
 from turnyard_protocol.messages import Fault
 from turnyard_rules.turns import StateT
 
+__all__ = ["ForwardModel"]
+
 BoardT = TypeVar("BoardT")
 ViewT = TypeVar("ViewT")
 

@@ -24,6 +24,8 @@ from turnyard_rules.replays import ReplayFormat
 from turnyard_rules.rollouts import Playbook
 from turnyard_rules.turns import ChanceT, Luck, Orders, Outcome, Play, PlayedTurn, StateT, Step
 
+__all__ = ["Game", "GameMap"]
+
 
 class GameMap(ClosedModel):
     """The base of a game's map. Maps are read back from logs, so a subclass validates all of itself."""

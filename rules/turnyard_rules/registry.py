@@ -6,6 +6,8 @@ from importlib.metadata import EntryPoint, entry_points
 from turnyard_rules.errors import BadInput, quoted
 from turnyard_rules.game import AnyGame
 
+__all__ = ["game_names", "load_game"]
+
 
 @cache
 def plugins(group: str) -> dict[str, EntryPoint]:

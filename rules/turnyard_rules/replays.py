@@ -8,6 +8,8 @@ from typing import Any, Generic
 from turnyard_rules.dice import Dice, match_dice
 from turnyard_rules.turns import ChanceT, Outcome, Play, PlayedTurn, StateT, chance_at
 
+__all__ = ["Recording", "ReplayFormat", "Scenario"]
+
 IMPORT_SEED = 0
 """The seed of every imported match, whose real chance is in its recording."""
 

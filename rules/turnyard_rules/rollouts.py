@@ -8,6 +8,8 @@ import numpy as np
 
 from turnyard_rules.turns import Orders, StateT
 
+__all__ = ["Playbook"]
+
 Random: TypeAlias = "np.random.Generator"  # Quoted, since it is slow to import and few commands need it.
 
 

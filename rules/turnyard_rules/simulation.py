@@ -15,6 +15,8 @@ from turnyard_rules.game import AnyGame
 from turnyard_rules.match.fold import Match
 from turnyard_rules.turns import Luck, Orders, Outcome, Play, chance_at
 
+__all__ = ["Simulation"]
+
 
 @dataclass(frozen=True, eq=False)
 class Simulation:

@@ -11,6 +11,8 @@ from turnyard_protocol.messages import Fault, Rejection
 from turnyard_protocol.model import Model
 from turnyard_rules.dice import Dice
 
+__all__ = ["Luck", "Orders", "Outcome", "Play", "PlayedTurn", "Position", "Step", "ranks_by"]
+
 Orders: TypeAlias = NDArray[np.int64]
 """One row per order, with the columns of the game's order type. Any 32-bit number may occur."""
 

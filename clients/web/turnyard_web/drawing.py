@@ -8,6 +8,8 @@ from typing import Any
 from turnyard_rules.registry import plugins
 from turnyard_rules.turns import PlayedTurn
 
+__all__ = ["Drawing"]
+
 
 @dataclass(frozen=True)
 class Drawing:
@@ -16,7 +18,7 @@ class Drawing:
     board_extras: Callable[[Any], Mapping[str, Any]] = lambda state: {}
     """What a frame's board holds besides `Game.describe`."""
     timeline_extras: Callable[[PlayedTurn[Any, Any]], Mapping[str, Any]] = lambda turn: {}
-    """What a turn's row of the timeline holds besides tallies, times and moments."""
+    """What a turn's row of the timeline holds besides tallies, times and moments. The set-up has none."""
 
 
 PLAIN_DATA = Drawing(None)
