@@ -111,7 +111,7 @@ def test_a_match_outlives_kill_9_and_its_python_bots_notice_nothing(tmp_path):
 def test_a_closed_contest_over_tls_with_the_servers_own_certificate(tmp_path, capfd):
     (tmp_path / "teams.csv").write_text("No;Team;Coach\r\n1;Équipe A;x\r\n2;=B;y\r\n", encoding="utf-8-sig")
     issued = output_of(capfd, "teams", "issue", "--csv", "teams.csv", "--data", "data").out.splitlines()
-    assert [line.split(",")[0] for line in issued] == ["team", "Équipe A", "'=B"]
+    assert [line.split(",")[0] for line in issued] == ["\ufeffteam", "Équipe A", "'=B"]
     tokens = [line.split(",")[1] for line in issued[1:]]
     with serving(tmp_path, *SHORT, "--closed", "--tls") as server:
         pin = ["--fingerprint", re.search(r"--fingerprint (\w+)", server.announcement)[1]]

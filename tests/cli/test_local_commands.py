@@ -1,4 +1,4 @@
-"""`play`, `log`, `map`, `teams` and the config file, and the sentences that mistakes get."""
+"""`play`, `log` and `map`, and the sentences that mistakes get."""
 
 import gzip
 import json
@@ -8,12 +8,9 @@ import pytest
 
 from tests.support.cli import PATIENT, output_of, refusal_of
 from turnyard_rules.compression import expand
-from turnyard_rules.errors import BadInput
 from turnyard_rules.match.states import state_hash
 from turnyard_rules.registry import game_names
-from turnyard_server.cli.config import load_config
 from turnyard_server.store.files import open_log
-from turnyard_server.store.spreadsheets import csv_text, read_names
 
 BOTS = ["house:greedy", "house:random"]
 
@@ -109,76 +106,3 @@ def test_a_mistake_gets_one_sentence(capfd, arguments, sentence):
     Path("bomb").write_bytes(gzip.compress(b"." * 2**22))
     assert sentence in refusal_of(capfd, *arguments)
     assert not Path("turnyard-logs").exists()
-
-
-def test_flags_win_over_the_config_file():
-    Path("etc").mkdir()
-    text = 'port = 1\nhttp-port = 2\ndata = "here"\n[set]\nturns = 5\n[limits]\nconnections = 9\nnames = 8\n'
-    Path("etc/contest.toml").write_text(text, encoding="utf-16")
-    config = load_config(
-        Path("etc/contest.toml"), {"port": 0, "set": ("turns=6",), "host": None}, ("names=7",)
-    )
-    assert (config.port, config.http_port, config.data, config.set) == (
-        0,
-        2,
-        Path("etc/here"),
-        ("turns=5", "turns=6"),
-    )
-    assert (config.limits.connections, config.limits.names) == (9, 7)
-
-
-@pytest.mark.parametrize(
-    ("text", "sentence"),
-    [
-        ("prot = 1", "there is no key 'prot'; did you mean port?"),
-        ("[limits]\nline_byte = 1", "did you mean line_bytes?"),
-        ('port = "1"', "port: Input should be a valid integer"),
-        ("\nport 1", "line 2"),
-    ],
-)
-def test_a_bad_config_file_is_explained(capfd, text, sentence):
-    Path("contest.toml").write_text(text)
-    assert sentence in refusal_of(capfd, "serve", "--config", "contest.toml")
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "Red Ants\nZoë\n",
-        "Team\n Red  Ants \n\nZoë",
-        "id,name,team name\n1,Ann,Red Ants\n2,Bo,Zoë\n,,\n",
-        'Teams;;\n;;\nNo;Team;Note\n1;"Red Ants";"a, b"\n2;Zoë;\n',
-        "sep=|\nTEAM|x\nRed Ants|1\nZoë|2\n",
-        "\tTeam\tx\n\tRed Ants\t1\n\tZoë\t2\n",
-    ],
-)
-def test_team_lists_are_read_as_spreadsheets_save_them(text):
-    assert read_names(text) == ["Red Ants", "Zoë"]
-
-
-@pytest.mark.parametrize(
-    ("text", "sentence"),
-    [
-        ("Red,1\nBlue,2\n", "choose one with --column"),
-        ("Team\nRed\nRED\n", "line 3: 'RED' is on line 2 too"),
-        ("Team,Coach\n,Ann\n", "line 2: '' cannot be a team's name"),
-        ("Team,Coach\nRed, the best,Ann\n", "line 2: this row has more cells"),
-    ],
-)
-def test_an_unclear_team_list_is_refused(text, sentence):
-    with pytest.raises(BadInput, match=sentence):
-        read_names(text)
-
-
-def test_a_formula_stays_text_and_reads_back():
-    written = csv_text([["team"], ["=1+1"], ["-x"]])
-    assert written == "team\r\n'=1+1\r\n'-x\r\n"
-    assert read_names(written) == ["=1+1", "-x"]
-
-
-def test_issuing_again_keeps_old_tokens_unless_asked(capfd):
-    first = output_of(capfd, "teams", "issue", "ada").out
-    again = output_of(capfd, "teams", "issue", "ADA", "bob")
-    assert [line.split(",")[0] for line in again.out.splitlines()] == ["team", "bob"]
-    assert "ADA keeps the token it has" in again.err
-    assert output_of(capfd, "teams", "issue", "ada", "--replace").out != first

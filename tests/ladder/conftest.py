@@ -1,6 +1,9 @@
+import json
+
 import pytest
 
 from tests.ladder.results import Folder
+from tests.support.cli import output_of
 
 
 @pytest.fixture
@@ -9,3 +12,9 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("TURNYARD_CONFIG_DIR", str(tmp_path / "config"))
     return Folder(tmp_path / "turnyard-data")
+
+
+@pytest.fixture
+def table(capfd):
+    """Return the rows that `turnyard standings` gives."""
+    return lambda *words: json.loads(output_of(capfd, "standings", *words, "--json").out)["standings"]

@@ -3,6 +3,7 @@
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from itertools import count
+from pathlib import Path
 from random import Random
 
 from tests.ladder.field import ranks_of
@@ -22,6 +23,12 @@ from turnyard_server.store.accounts import Accounts
 LADDER = Stake(counts_for="ladder")
 DAY_MS = 86_400_000
 MARCH_MS = 1_772_323_200_000  # 2026-03-01.
+
+
+def write(path, text):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_text(text, encoding="utf-8")
+    return Path(path)
 
 
 def record(number, names, ranks, *, versions=None, stake=LADDER, at_ms=None, scores=None, **fields):
@@ -76,11 +83,12 @@ class Folder:
             books.catch_up()
             yield books
 
-    def play(self, winner, loser, *, day=0, game="planetwars", stake=LADDER):
+    def play(self, winner, loser, *, day=0, game="planetwars", stake=LADDER, match_id=None):
         """Log a real match, which the loser gives up. Return its id."""
         number = next(self._numbers)
+        match_id = match_id or f"m{number}"
         entrants = [Entrant(name=name, version="v1") for name in (winner, loser)]
-        match = quick_plan(game, 3).create(entrants, seed=987_654_321, match_id=f"m{number}")
+        match = quick_plan(game, 3).create(entrants, seed=987_654_321, match_id=match_id)
         match = replace(match, created=match.created.model_copy(update={"stake": stake}))
         writer, nothing = LineWriter(), match.game.idle.orders
         lines = [writer.header(match)]
@@ -90,11 +98,11 @@ class Folder:
             ]
             match, events = resolve(match, reports, MARCH_MS + day * DAY_MS + number)
             lines.append(writer.commit(match, events))
-        (self.data / "logs" / f"m{number}.jsonl.zst").write_bytes(b"".join(seal(lines)))
+        (self.data / "logs" / f"{match_id}.jsonl.zst").write_bytes(b"".join(seal(lines)))
         with closing((accounts := Accounts(self.data)).database):
             for name in (winner, loser):
                 accounts.admit(name, name * 8, closed=False, names_max=99)
-        return f"m{number}"
+        return match_id
 
 
 def started(teams, *later, game="planetwars", seats=2, rounds=1, no_show_s=60):

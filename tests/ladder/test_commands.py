@@ -1,22 +1,20 @@
 import json
-import sys
 import zipfile
-from pathlib import Path
 
 import pytest
+from rich.console import Console
 
-from tests.ladder.results import MARCH_MS, Folder, starting
-from tests.support.cli import PATIENT, output_of, python_command, refusal_of, serving, wait_until
+from tests.ladder.results import MARCH_MS, Folder, starting, write
+from tests.support.cli import output_of, python_command, refusal_of
 from turnyard_client.players.launch import parse_bot
 from turnyard_rules.dice import Dice
-from turnyard_rules.errors import BadInput
 from turnyard_rules.match.events import Stake
 from turnyard_rules.planetwars import GAME
+from turnyard_server.cli import terminal
 from turnyard_server.cli.config import load_config
-from turnyard_server.cli.roster import read_roster
 from turnyard_server.cli.serve import _policy
-from turnyard_server.ladder.labels import version_of
 from turnyard_server.ladder.standings import read_moment
+from turnyard_server.ladder.versions import version_of
 
 SEASON = [("ada", "bob"), ("Zoë", "ada"), ("bob", "Zoë"), ("ada", "Zoë"), ("ada", "bob")]
 
@@ -24,17 +22,6 @@ SEASON = [("ada", "bob"), ("Zoë", "ada"), ("bob", "Zoë"), ("ada", "Zoë"), ("a
 @pytest.fixture
 def matches(folder):
     return [folder.play(*teams, day=day) for day, teams in enumerate(SEASON)]
-
-
-@pytest.fixture
-def table(capfd):
-    return lambda *words: json.loads(output_of(capfd, "standings", *words, "--json").out)["standings"]
-
-
-def write(path, text):
-    Path(path).parent.mkdir(parents=True, exist_ok=True)
-    Path(path).write_text(text, encoding="utf-8")
-    return Path(path)
 
 
 def test_a_deleted_damaged_or_rebuilt_index_gives_the_same_standings(folder, matches, table, capfd):
@@ -62,6 +49,32 @@ def test_voiding_gives_the_history_without_the_match_and_can_be_undone(matches, 
         ("void", "power cut"),
         ("restore", None),
     ]
+
+
+def test_a_rebuild_never_shows_half_an_index(folder, matches, monkeypatch):
+    """A server that found a tournament's results missing would play its matches again."""
+    with folder.books() as server, folder.books() as command:
+        seen, read = [], command.logs.read
+        monkeypatch.setattr(
+            command.logs, "read", lambda match: seen.append(server.index.ids()) or read(match)
+        )
+        command.rebuild()
+        assert [*seen, server.index.ids()] == [set(matches)] * 6
+
+
+def test_a_match_can_be_named_by_the_last_part_of_its_id(folder, capfd):
+    ids = ["ants-1-aa", "ants-1-bb", "ants-2-bb"]
+    for match in ids:
+        folder.play("ada", "bob", match_id=match)
+    assert output_of(capfd, "contest", "void", "aa").out == "Voided 1 match:\n  ants-1-aa: 1. ada, 2. bob\n"
+    assert "give the whole id" in refusal_of(capfd, "contest", "void", "bb")
+
+
+def test_a_narrow_terminal_loses_columns_and_no_digits(matches, capfd, monkeypatch):
+    monkeypatch.setattr(terminal, "console", lambda: Console(width=50))
+    lines = output_of(capfd, "standings", "--as-of", "2026-03-01").out.splitlines()
+    assert lines[2].split() == ["rank", "team", "rating", "matches", "wins", "misses"]
+    assert lines[4].split() == ["1", "ada", "3.44", "1", "1", "0"]
 
 
 def test_a_ban_hides_a_team_and_leaves_the_others_ratings(matches, table, capfd):
@@ -102,7 +115,7 @@ def test_moments(text, ms):
         ("contest restore m0", "m0 is not void"),
         ("contest replay --round cup", "TOURNAMENT:NUMBER"),
         ("contest resume", "not paused"),
-        ("contest ban adda", "there is no team 'adda'"),
+        ("contest ban adda", "there is no team 'adda'; did you mean ada?"),
         ("contest pause --data elsewhere", "not a server's data folder"),
         (f"contest pause --reason {'x' * 201}", "at most 200 characters"),
         ("contest bundle turnyard-data/contest.sqlite3", "ends in .zip"),
@@ -110,6 +123,7 @@ def test_moments(text, ms):
         ("contest tournament open a/b --game ants", "letters, digits"),
         ("contest tournament open cup --game planetwars --top 3 --seats 4", "invites 3 of the 4"),
         ("standings --as-of 01/02/2026", "is not a date; write 2026-03-01"),
+        ("standings https://host:7401", "download the site's bundle"),
         ("standings missing.zip", "there is no such file"),
         ("standings turnyard-data/logs/m0.jsonl.zst", "not a whole bundle"),
         ("serve --seats 2,x", "a list such as 2,4"),
@@ -179,6 +193,7 @@ def test_a_bundle_gives_the_same_standings_and_withholds_maps_still_in_use(folde
     [
         (lambda text: text.replace(b'"rated_ranks":[1,2]', b'"rated_ranks":[2,1]', 1), "disagree"),
         (lambda text: text.partition(b"\n")[2], "leaves out"),
+        (lambda text: (text.partition(b"\n")[0] + b"\n") * 5, "lists a match twice"),
         (lambda text: text.replace(b'"misses":[0,0]', b'"misses":[0]'), "results.jsonl, line 1"),
         (lambda text: b"\xef\xbb\xbf" + text.replace(b"\n", b"\r\n\r\n"), None),
     ],
@@ -202,6 +217,7 @@ def test_a_changed_bundle_is_found_out_but_a_repacked_one_is_read(matches, table
         ("seats = 4", (4,), 0, True),
         ("seats = [4, 2]", (2, 4), 30, True),
         ('seats = "2-4, 6"\ngather-s = 5', (2, 3, 4, 6), 5, True),
+        ("seats = 4\nclosed = true", (4,), 30, True),
         ("seed = 1", (2,), 30, False),
     ],
 )
@@ -218,48 +234,3 @@ def test_a_version_follows_the_bots_files_and_arguments_but_not_its_place(tmp_pa
 
     assert version("here", "a = 1") == version("there", "a = 1")
     assert len({version("here", "a = 1"), version("here", "a = 2"), version("here", "a = 2", "--bold")}) == 3
-
-
-def test_a_wrapper_gets_each_teams_words_whole_and_runs_outside_its_folder(tmp_path):
-    roster = write(
-        tmp_path / "roster.toml", '["a; {folder}"]\nbot = "classic:./bot \'x y\'"\nfolder = "my bot"'
-    )
-    write(tmp_path / "my bot" / "bot", "")
-    (entry,) = read_roster(roster, GAME, python_command("-v", "{folder}:/bot", "--name={team}"))
-    assert entry.spec.command == (
-        sys.executable,
-        "-v",
-        f"{tmp_path / 'my bot'}:/bot",
-        "--name=a; {folder}",
-        "./bot",
-        "x y",
-    )
-    assert (entry.spec.classic, entry.folder) == ("classic", None)
-
-
-@pytest.mark.parametrize(
-    ("toml", "complaint"),
-    [
-        ("", "1 to 1000 teams"),
-        ('bot = "x"', "must be a heading"),
-        ('[a]\nbott = "x"', "did you mean bot"),
-        ('[a]\nbot = "x"', "there is no folder"),
-        ('[a]\nbot = "house:random"\n[A]\nbot = "house:random"', "listed twice"),
-    ],
-)
-def test_a_faulty_roster_is_explained(tmp_path, toml, complaint):
-    with pytest.raises(BadInput, match=complaint):
-        read_roster(write(tmp_path / "roster.toml", toml), GAME, None)
-
-
-def test_a_roster_plays_in_parallel_and_one_dead_bot_stops_no_other(folder, table, capfd, tmp_path):
-    write("dead/bot.py", "1/0")
-    bots = {"ada": "house:greedy", "bob": "house:random", "dead": python_command("bot.py")}
-    write("roster.toml", "".join(f"[{name}]\nbot = {json.dumps(bot)}\n" for name, bot in bots.items()))
-    with serving(tmp_path, "--game", "planetwars", "--seats", 2, "--set", "max_turns=5", *PATIENT) as server:
-        words = ["--roster", "roster.toml", "--game", "planetwars", "--matches", 3, "--parallel", 2, "--json"]
-        done = output_of(capfd, "connect", server.address, *words, status=2)
-        wait_until(lambda: [row["matches"] for row in table(server.data)] == [3, 3])
-    assert len(done.out.splitlines()) == 6
-    assert done.err.endswith("these teams stopped early: dead\n")
-    assert len({row["version"] for row in table(server.data)}) == 2

@@ -6,11 +6,11 @@ import pytest
 
 from tests.ladder.results import DAY_MS, MARCH_MS, history, record
 from turnyard_rules.match.events import Stake
+from turnyard_server.ladder.index import Index
 from turnyard_server.ladder.minutes import Minutes
 from turnyard_server.ladder.ratings import SIGMA, Rating, rate
 from turnyard_server.store import accounts
 from turnyard_server.store.database import Database
-from turnyard_server.store.index import Index
 from turnyard_server.store.summary import Query
 
 RECORDS = list(history(80))

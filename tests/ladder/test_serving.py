@@ -23,11 +23,11 @@ from turnyard_client.remote import Server, play_remote
 from turnyard_client.tasks import open_tasks
 from turnyard_rules.errors import BadInput
 from turnyard_server.ladder import director
+from turnyard_server.ladder.index import Index
 from turnyard_server.net import host
 from turnyard_server.net.policy import Policy, Seating
 from turnyard_server.service import Premises, running_service
 from turnyard_server.store.files import open_log
-from turnyard_server.store.index import Index
 
 
 class Session:
@@ -164,6 +164,10 @@ async def test_a_tournament_from_check_in_through_a_restart_to_its_final_standin
         matches = [first, *(result.match for result in await session.play("bob", 3))]
         await session.until_shown("/tournaments/cup", "Final standings")
         assert len(await session.bundle()) == 3 + 4
+        second_round = await session.page("/tournaments/cup?round=2")
+        assert [match in second_round for match in matches] == [False, False, True, True]
+        assert (await session.get("/tournaments/cup?round=3"))[0] == 404
+        assert 'href="/tournaments/cup"' in await session.page("/bots/ada")
         table = json.loads(await session.page("/api/standings?tournament=cup"))
     assert [created(folder, match).stake.fixture for match in matches] == [0, 1, 2, 3]
     maps = [created(folder, match).map for match in matches]

@@ -92,6 +92,19 @@ def test_a_banned_team_is_as_if_it_had_not_come():
     assert [(row.rank, row.team, row.matches, row.wins) for row in rows] == [(1, "b", 2, 2), (2, "c", 2, 0)]
 
 
+def test_a_team_has_no_place_before_its_first_match():
+    progress = progress_of(played_by_name(progress_of([]).pending[:1]))
+    assert [row.matches for row in progress.standings] == [1, 1]
+    assert sorted(progress.matches_to_go.values()) == [3, 3, 4]
+
+
+@pytest.mark.parametrize("seats", [2, 3])
+def test_a_match_knows_its_round(seats):
+    fixtures = progress_of([], seats=seats, rounds=3).fixtures
+    progress = progress_of(played_by_name(fixtures), seats=seats, rounds=3)
+    assert [progress.round_of(one) - 1 for one in progress.records] == [one.round for one in fixtures]
+
+
 def test_a_no_show_comes_last_whatever_the_game_says():
     stake = progress_of([]).pending[0].stake.model_copy(update={"absent": (0, 3)})
     assert record(0, "abcd", [1, 3, 2, 4], stake=stake).placings == (3, 2, 1, 3)

@@ -55,6 +55,8 @@ class Server:
     """Whether it has been reached before. If not, it gets only a few seconds."""
     notify: Callable[[str], None] = lambda _: None
     on_welcome: Callable[[], None] = lambda: None
+    on_start: Callable[[str], None] = lambda _: None
+    """Is given the match's id."""
     on_receipt: Callable[[Receipt], None] = lambda _: None
     version: str | None = None
     room: PrivateRoom | None = None
@@ -104,7 +106,8 @@ class _Relay(Listener):
                 give_up_at, pause_s = trio.current_time() + self._server.patience_s, RETRY_S_MIN
             elif trio.current_time() >= give_up_at:
                 raise BadInput(
-                    f"the server cannot be reached ({trouble}); check the address, --tls and that it runs"
+                    f"the server cannot be reached ({trouble}); check that it runs, "
+                    "and copy the address and any --tls or --fingerprint from its join line"
                 )
             await trio.sleep(pause_s * random.uniform(0.5, 1))  # Spread out, so that not all return at once.
             pause_s = min(2 * pause_s, RETRY_S_MAX)
@@ -164,7 +167,8 @@ class _Relay(Listener):
                 self._welcomed = True
                 self._server.on_welcome()
                 self._silence_s = inf if message.silence_ms is None else message.silence_ms / 1000
-                self._server.notify("rejoined the match" if self._seen else "waiting for a match")
+                if self._seen:
+                    self._server.notify("rejoined the match")
             case Ping():
                 self._send(Pong(nonce=message.nonce))
             case Start() | Turn():
@@ -185,7 +189,7 @@ class _Relay(Listener):
         self._seen = Resume(match=question.match, turn=question.turn)
         if isinstance(question, Start):
             self._forfeits = question.time_control.on_timeout == "forfeit"
-            self._server.notify(f"playing match {question.match}")
+            self._server.on_start(question.match)
         else:
             self._server.on_receipt(question.receipt)
         self._deadline_watch.cancel()

@@ -2,25 +2,30 @@
 
 import json
 import re
-import tomllib
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, ConfigDict, Field, StrictBool, StrictInt
+from pydantic import BeforeValidator, ConfigDict, Field, StrictBool, StrictInt, ValidationError
 
 from turnyard_protocol.limits import Limits
 from turnyard_protocol.messages import Token
-from turnyard_protocol.model import ClosedModel
+from turnyard_protocol.model import ClosedModel, first_problem
 from turnyard_protocol.time_control import DAY_MS, OnTimeout
-from turnyard_rules.errors import BadInput, blaming, quoted
-from turnyard_server.cli.match_options import read_assignments, suggestion
-from turnyard_server.store.files import read_text, using
+from turnyard_rules.errors import BadInput, blaming
+from turnyard_rules.registry import load_game
+from turnyard_server.cli.match_options import read_assignments
+from turnyard_server.cli.toml_files import read_toml, with_plain_keys
+from turnyard_server.store.files import using
 
-DEFAULT_DATA = Path("turnyard-data")
 
-Port = Annotated[StrictInt, Field(ge=0, le=65_535)]
-Milliseconds = Annotated[StrictInt, Field(ge=0, le=DAY_MS)]
-Seconds = Annotated[StrictInt, Field(ge=0, le=DAY_MS // 1000)]
+def _unquoted(value: object) -> object:
+    return int(value) if isinstance(value, str) and re.fullmatch("[0-9]{1,78}", value) else value
+
+
+Whole = Annotated[StrictInt, BeforeValidator(_unquoted)]
+Port = Annotated[Whole, Field(ge=0, le=65_535)]
+Milliseconds = Annotated[Whole, Field(ge=0, le=DAY_MS)]
+Seconds = Annotated[Whole, Field(ge=0, le=DAY_MS // 1000)]
 
 
 def _words(value: object) -> object:
@@ -42,7 +47,7 @@ def _seat_counts(value: object) -> object:
 class Config(ClosedModel):
     model_config = ConfigDict(strict=False)  # So that a string can be a path.
 
-    data: Path = DEFAULT_DATA
+    data: Path = Path("turnyard-data")
     host: str = "127.0.0.1"
     port: Port = 7400
     http_port: Port | None = None
@@ -65,34 +70,30 @@ class Config(ClosedModel):
     limits: Limits = Limits()
 
     map: Path | None = None
-    seed: StrictInt | None = None
+    seed: Whole | None = None
     rematch: Path | None = None
     set: tuple[str, ...] = ()
     setup_ms: Milliseconds | None = None
     turn_ms: Milliseconds | None = None
     bank_ms: Milliseconds | None = None
     on_timeout: OnTimeout = "skip"
-    misses_max: StrictInt | None = None
+    misses_max: Whole | None = None
     no_clock: StrictBool = False
 
 
 def load_config(path: Path | None, flags: dict[str, Any], limit_flags: tuple[str, ...]) -> Config:
     """Merge the file with the flags that were given."""
-    base = _read(path) if path else Config()
+    config = _read(path) if path else Config()
     given = {name: value for name, value in flags.items() if value is not None and value is not False}
-    given["set"] = (*base.set, *given.get("set", ()))
+    given["set"] = (*config.set, *given.get("set", ()))
     limits = read_assignments(limit_flags, "--limit", Limits.model_fields)
     with blaming("--limit"):
-        given["limits"] = Limits(**{**dict(base.limits), **limits})
-    with blaming("a flag"):
-        return Config(**{**dict(base), **given})
-
-
-def read_toml(path: Path) -> dict[str, Any]:
+        given["limits"] = Limits(**{**dict(config.limits), **limits})
     try:
-        return tomllib.loads(read_text(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise BadInput(f"this is not valid TOML: {error}") from error
+        return Config(**{**dict(config), **given})
+    except ValidationError as error:
+        field, sentence = first_problem(error)
+        raise BadInput(f"--{field.partition('.')[0].replace('_', '-')}: {sentence}") from error
 
 
 def _read(path: Path) -> Config:
@@ -101,26 +102,20 @@ def _read(path: Path) -> Config:
         if isinstance(table.get("limits"), dict):
             table["limits"] = with_plain_keys(table["limits"], list(Limits.model_fields))
         if isinstance(table.get("set"), dict):
-            table["set"] = [
-                f"{name}={json.dumps(value, default=str)}" for name, value in table["set"].items()
-            ]
+            table["set"] = _assignments(table["set"], table.get("game"))
         config = Config(**table)
-    # A path in the file means the same from whichever folder the server is started.
-    paths = {
-        name: path.parent / value.expanduser()
-        for name, value in config
-        if name in table and isinstance(value, Path)
-    }
+    # A path means the same from whichever folder a command is run.
+    paths = {name: path.parent / value.expanduser() for name, value in config if isinstance(value, Path)}
     return config.model_copy(update=paths)
 
 
-def with_plain_keys(table: dict[str, Any], known: list[str]) -> dict[str, Any]:
-    plain: dict[str, Any] = {}
-    for key, value in table.items():
-        name = key.lower().replace("-", "_")
-        if name not in known:
-            raise BadInput(f"there is no key {quoted(key)}; {suggestion(name, known)}")
-        if name in plain:
-            raise BadInput(f"the key {name} is given twice; keep one")
-        plain[name] = value
-    return plain
+def _assignments(settings: dict[str, Any], game: object) -> list[str]:
+    """Return the [set] table as --set takes it. Its names are checked now, so that the file is blamed."""
+    pairs = [f"{name}={json.dumps(value, default=str)}" for name, value in settings.items()]
+    if isinstance(game, str):
+        rules = load_game(game)
+        known = [*rules.settings_model.model_fields, *rules.time_settings]
+        if astray := [name for name in settings if name in Config.model_fields and name not in known]:
+            raise BadInput(f"{astray[0]} is not a setting of the game; move its line above [set]")
+        read_assignments(pairs, "[set]", known)
+    return pairs

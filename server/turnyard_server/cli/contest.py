@@ -11,8 +11,7 @@ from cyclopts import App, Parameter
 
 from turnyard_rules.errors import BadInput, quoted
 from turnyard_server.cli import terminal, tournament
-from turnyard_server.cli.config import DEFAULT_DATA
-from turnyard_server.cli.data_folder import Data, Reason, known_teams, open_accounts, open_books
+from turnyard_server.cli.data_folder import USUAL_FOLDER, DataFolder, Reason, known_teams
 from turnyard_server.cli.flags import Flag, JsonFlag
 from turnyard_server.cli.text import print_json, printable
 from turnyard_server.ladder.books import Books
@@ -20,9 +19,11 @@ from turnyard_server.ladder.bundle import pack
 from turnyard_server.ladder.decisions import Ban, Pause, Verdict
 from turnyard_server.ladder.minutes import Minutes
 from turnyard_server.ladder.records import Record
-from turnyard_server.ladder.standings import moment_text
+from turnyard_server.ladder.wording import counted, moment_text
 from turnyard_server.store.files import using, write_whole
 
+Matches = Annotated[str, Parameter(help="Each is an id or its last part, a log's path or a page's address.")]
+Team = Annotated[str, Parameter(help="Its name, in any letter case.")]
 Round = Annotated[str | None, Parameter(help="A whole round as TOURNAMENT:NUMBER, in place of match ids.")]
 
 app = App(
@@ -34,93 +35,100 @@ app.command(tournament.app)
 
 
 @app.command(sort_key=1)
-def pause(*, reason: Reason = None, data: Data = DEFAULT_DATA) -> None:
+def pause(*, reason: Reason = None, folder: DataFolder = USUAL_FOLDER) -> None:
     """Start no new match. Running matches finish, and bots keep waiting.
 
     Example: `turnyard contest pause --reason "moving the server"`
     """
-    with open_accounts(data) as accounts:
-        Minutes(accounts.database).record([Pause(type="pause")], reason)
-    print("Paused. Running matches finish; `turnyard contest resume` lets new ones start.")
+    with folder.minutes() as minutes:
+        minutes.record([Pause(type="pause")], reason)
+    print(f"Paused. Running matches finish; {folder.command('contest', 'resume')} lets new ones start.")
 
 
 @app.command(sort_key=2)
-def resume(*, reason: Reason = None, data: Data = DEFAULT_DATA) -> None:
+def resume(*, reason: Reason = None, folder: DataFolder = USUAL_FOLDER) -> None:
     """End a pause.
 
     Example: `turnyard contest resume`
     """
-    with open_accounts(data) as accounts:
-        Minutes(accounts.database).record([Pause(type="resume")], reason)
+    with folder.minutes() as minutes:
+        minutes.record([Pause(type="resume")], reason)
     print("Resumed.")
 
 
 @app.command(sort_key=3)
-def void(*matches: str, round: Round = None, reason: Reason = None, data: Data = DEFAULT_DATA) -> None:
+def void(
+    *matches: Matches, round: Round = None, reason: Reason = None, folder: DataFolder = USUAL_FOLDER
+) -> None:
     """Make finished matches count for nothing. Their logs are kept.
 
     Example: `turnyard contest void ants-20260301-120000-1a2b3c4d --reason "power cut"`
     """
-    print(f"Voided {_judge('void', matches, round, reason, data)}.")
+    _report("Voided", _judge("void", matches, round, reason, folder))
 
 
 @app.command(sort_key=4)
-def restore(*matches: str, round: Round = None, reason: Reason = None, data: Data = DEFAULT_DATA) -> None:
+def restore(
+    *matches: Matches, round: Round = None, reason: Reason = None, folder: DataFolder = USUAL_FOLDER
+) -> None:
     """Make void matches count again.
 
     Example: `turnyard contest restore ants-20260301-120000-1a2b3c4d`
     """
-    print(f"Restored {_judge('restore', matches, round, reason, data)}.")
+    _report("Restored", _judge("restore", matches, round, reason, folder))
 
 
 @app.command(sort_key=5)
-def replay(*matches: str, round: Round = None, reason: Reason = None, data: Data = DEFAULT_DATA) -> None:
+def replay(
+    *matches: Matches, round: Round = None, reason: Reason = None, folder: DataFolder = USUAL_FOLDER
+) -> None:
     """Void finished matches, and have them played again with the same teams, seats and map.
 
     Example: `turnyard contest replay --round finals:3 --reason "the network failed"`
     """
-    print(f"Voided {_judge('replay', matches, round, reason, data)}. The server will play the repeats.")
+    _report("Voided", _judge("replay", matches, round, reason, folder))
+    print("The server will play each again when its teams are there.")
 
 
 @app.command(sort_key=6)
-def ban(team: str, /, *, reason: Reason = None, data: Data = DEFAULT_DATA) -> None:
+def ban(team: Team, /, *, reason: Reason = None, folder: DataFolder = USUAL_FOLDER) -> None:
     """Keep a team out of new matches and out of all standings.
 
     Example: `turnyard contest ban "Red Ants" --reason "copied another team's bot"`
     """
-    print(
-        f"Banned {_set_ban('ban', team, reason, data)}. Its past matches stay in the others' ladder ratings."
-    )
+    name = _set_ban("ban", team, reason, folder)
+    print(f"Banned {name}. Its past matches stay in the others' ladder ratings.")
 
 
 @app.command(sort_key=7)
-def unban(team: str, /, *, reason: Reason = None, data: Data = DEFAULT_DATA) -> None:
+def unban(team: Team, /, *, reason: Reason = None, folder: DataFolder = USUAL_FOLDER) -> None:
     """Lift a ban. The team has its rating back.
 
     Example: `turnyard contest unban "Red Ants"`
     """
-    print(f"{_set_ban('unban', team, reason, data)} may play again.")
+    print(f"{_set_ban('unban', team, reason, folder)} may play again.")
 
 
 @app.command(sort_key=8)
-def decisions(*, data: Data = DEFAULT_DATA, as_json: JsonFlag = False) -> None:
-    """List every decision so far.
+def decisions(*, folder: DataFolder = USUAL_FOLDER, as_json: JsonFlag = False) -> None:
+    """List every decision so far. With --json, the teams' check-ins are listed too.
 
     Example: `turnyard contest decisions`
     """
-    with open_accounts(data) as accounts:
-        made = Minutes(accounts.database).rulings().decisions
+    with folder.minutes() as minutes:
+        rulings = minutes.rulings()
     if as_json:
-        for decision in made:
+        for decision in rulings.decisions:
             print_json(decision.published())
         return
-    rows = [(moment_text(d.at_ms), d.action.type, d.subject, d.reason or "") for d in made]
-    terminal.console().print(terminal.table(["when", "decision", "about", "reason"], rows))
+    rows = [(moment_text(d.at_ms), d.action.type, d.subject, d.reason or "") for d in rulings.by_organiser]
+    table = terminal.table(["when", "decision", "about", "reason"], rows)
+    terminal.console().print(table if rows else "None has been made.")
 
 
 @app.command(sort_key=9)
 def bundle(
-    file: Path, /, *, all_logs: Flag = False, no_logs: Flag = False, data: Data = DEFAULT_DATA
+    file: Path, /, *, all_logs: Flag = False, no_logs: Flag = False, folder: DataFolder = USUAL_FOLDER
 ) -> None:
     """Write the logs and decisions to a zip file, from which anyone can compute the standings.
 
@@ -128,6 +136,8 @@ def bundle(
 
     Parameters
     ----------
+    file
+        The zip file to write.
     all_logs
         Include fog-of-war logs whose maps may be played again. For when the contest is over.
     no_logs
@@ -135,20 +145,20 @@ def bundle(
     """
     if file.suffix.lower() != ".zip":
         raise BadInput(f"{file}: a bundle's name ends in .zip")
-    with open_books(data) as books, using(file):
+    with folder.books() as books, using(file):
         is_secret = (lambda _: False) if all_logs else books.contest.map_secrecy()
         write_whole(file, pack(books, is_secret, logs=not no_logs))
     print(printable(f"Wrote {file}. Check it with: turnyard standings {file}"))
 
 
 @app.command(sort_key=10)
-def rebuild(*, data: Data = DEFAULT_DATA) -> None:
-    """Empty the index, and compute it again from the logs and the decisions.
+def rebuild(*, folder: DataFolder = USUAL_FOLDER) -> None:
+    """Compute the index again from the logs and the decisions.
 
     Example: `turnyard contest rebuild`
     """
-    with open_books(data, afresh=True) as books:
-        print(f"Indexed {_counted(len(books.index.ids()))}.")
+    with folder.books(afresh=True) as books:
+        print(f"Indexed {counted(len(books.index.ids()), 'match')}.")
 
 
 def _judge(
@@ -156,24 +166,34 @@ def _judge(
     matches: Sequence[str],
     round_name: str | None,
     reason: str | None,
-    data: Path,
-) -> str:
+    folder: DataFolder,
+) -> list[Record]:
     if bool(matches) == bool(round_name):
         raise BadInput("name some matches by their ids, or give --round TOURNAMENT:NUMBER")
-    with open_books(data) as books:
+    with folder.books() as books:
         records = _of_round(books, round_name, verdict) if round_name else [_find(books, m) for m in matches]
-        ids = list(dict.fromkeys(record.match for record in records))
-        books.minutes.record([Verdict(type=verdict, match=match) for match in ids], reason)
+        by_id = {record.match: record for record in records}
+        books.minutes.record([Verdict(type=verdict, match=match) for match in by_id], reason)
         with suppress(sqlite3.Error):  # The decision stands, and whoever next opens the index applies it.
             books.take_in(())
-    return _counted(len(ids))
+    return list(by_id.values())
+
+
+def _report(done: str, records: Sequence[Record]) -> None:
+    print(f"{done} {counted(len(records), 'match')}:")
+    for record in records:
+        places = sorted(zip(record.placings, record.names, strict=True))
+        print(printable(f"  {record.match}: {', '.join(f'{place}. {name}' for place, name in places)}"))
 
 
 def _find(books: Books, text: str) -> Record:
-    """Take a match's id, its log's path or its page's address."""
     match = re.split(r"[/\\]", re.split("[?#]", text.strip())[0].rstrip("/"))[-1].partition(".")[0]
-    if (record := books.index.record(match)) is None:
-        raise BadInput(f"there is no finished match {quoted(match, 64)}; a running one must end first")
+    found = [record] if (record := books.index.record(match)) else books.index.ending_in(f"-{match}")
+    if not found:
+        raise BadInput(f"there is no finished match {quoted(match, 64)}; check the id, or let the match end")
+    if len(found) > 1:
+        raise BadInput(f"several matches end in {match}; give the whole id")
+    (record,) = found
     if record.stake.counts_for == "nothing":
         raise BadInput(f"{match} is unrated, so it already counts for nothing")
     return record
@@ -191,12 +211,8 @@ def _of_round(books: Books, text: str, verdict: str) -> list[Record]:
     return records
 
 
-def _set_ban(kind: Literal["ban", "unban"], team: str, reason: str | None, data: Path) -> str:
-    with open_accounts(data) as accounts:
+def _set_ban(kind: Literal["ban", "unban"], team: str, reason: str | None, folder: DataFolder) -> str:
+    with folder.accounts() as accounts:
         (name,) = known_teams(accounts, [team])
         Minutes(accounts.database).record([Ban(type=kind, team=name)], reason)
     return name
-
-
-def _counted(matches: int) -> str:
-    return f"{matches} {'match' if matches == 1 else 'matches'}"

@@ -1,48 +1,78 @@
 """Opens a server's data folder for a command, whether or not the server is running."""
 
+import difflib
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
+from turnyard_client.players.process_tree import join_command
 from turnyard_protocol.messages import name_key
 from turnyard_rules.errors import BadInput, quoted
+from turnyard_server.cli.config import Config, load_config
 from turnyard_server.cli.text import say
+from turnyard_server.ladder import index
 from turnyard_server.ladder.books import Books
-from turnyard_server.store import index
+from turnyard_server.ladder.minutes import Minutes
 from turnyard_server.store.accounts import FILE_NAME, Accounts
+from turnyard_server.store.files import using
 
-Data = Annotated[Path, Parameter(help="The server's data folder.")]
 Reason = Annotated[str | None, Parameter(help="Why, in up to 200 characters. Everyone can read it.")]
 
 
-@contextmanager
-def open_accounts(data: Path, *, create: bool = False) -> Iterator[Accounts]:
-    if not create and not (data / FILE_NAME).exists():
-        raise BadInput(f"{data}: this is not a server's data folder; give the --data of `serve`")
-    accounts = Accounts(data)
-    with closing(accounts.database):
-        try:
-            yield accounts
-        except sqlite3.Error as error:
-            if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
-                raise BadInput(f"{data}: another process is writing to it; try again in a minute") from error
+@Parameter(name="*", group="Which server")
+@dataclass(frozen=True, kw_only=True)
+class DataFolder:
+    config: Path | None = None
+    """The config file of `serve`."""
+    data: Path | None = None
+    """Its data folder (the config file's, or turnyard-data)."""
+
+    def settings(self) -> Config:
+        return load_config(self.config, {"data": self.data}, ())
+
+    def command(self, *words: str) -> str:
+        """Spell out another command for the same server, ready to paste."""
+        flags = {"--config": self.config, "--data": self.data}
+        given = [word for flag, path in flags.items() if path for word in (flag, str(path))]
+        return f"`{join_command(['turnyard', *words, *given])}`"
+
+    @contextmanager
+    def accounts(self, *, create: bool = False) -> Iterator[Accounts]:
+        path = self.settings().data
+        if create:
+            with using(path):
+                path.mkdir(parents=True, exist_ok=True)
+        elif not (path / FILE_NAME).exists():
             raise BadInput(
-                f"{data}: {error}; check the disk, or stop the server and delete {index.FILE_NAME}"
-            ) from error
+                f"{path}: this is not a server's data folder; give the --config or --data of `serve`"
+            )
+        accounts = Accounts(path)
+        with closing(accounts.database), _explaining_sqlite(path):
+            yield accounts
+
+    @contextmanager
+    def minutes(self) -> Iterator[Minutes]:
+        with self.accounts() as accounts:
+            yield Minutes(accounts.database)
+
+    @contextmanager
+    def books(self, *, afresh: bool = False) -> Iterator[Books]:
+        """Yield the books with their index up to date."""
+        with self.accounts() as accounts:
+            books = Books(self.settings().data, accounts, say)
+            with closing(books.index):
+                if afresh:
+                    books.rebuild()
+                books.catch_up()
+                yield books
 
 
-@contextmanager
-def open_books(data: Path, *, afresh: bool = False) -> Iterator[Books]:
-    """Yield the books with their index up to date."""
-    with open_accounts(data) as accounts, closing((books := Books(data, accounts, say)).index):
-        if afresh:
-            books.index.clear()
-        books.catch_up()
-        yield books
+USUAL_FOLDER = DataFolder()
 
 
 def known_teams(accounts: Accounts, names: Sequence[str]) -> list[str]:
@@ -50,5 +80,19 @@ def known_teams(accounts: Accounts, names: Sequence[str]) -> list[str]:
     teams = {name_key(team.name): team.name for team in accounts.teams()}
     for name in names:
         if name_key(name) not in teams:
-            raise BadInput(f"there is no team {quoted(name)}; see `turnyard teams list`")
+            close = difflib.get_close_matches(name_key(name), teams, n=1)
+            advice = f"did you mean {teams[close[0]]}?" if close else "see `turnyard teams list`"
+            raise BadInput(f"there is no team {quoted(name)}; {advice}")
     return [teams[name_key(name)] for name in names]
+
+
+@contextmanager
+def _explaining_sqlite(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
+            raise BadInput(f"{path}: another process is writing to it; try again in a minute") from error
+        raise BadInput(
+            f"{path}: {error}; check the disk, or stop the server and delete {index.FILE_NAME}"
+        ) from error

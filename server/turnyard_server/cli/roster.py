@@ -1,10 +1,11 @@
 """The roster of `connect`: the bots that an organiser has collected, each in its folder."""
 
 import re
+from collections.abc import Sequence
 from contextlib import chdir
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from turnyard_client.players.launch import BotSpec, parse_bot
 from turnyard_client.players.process_tree import join_command, split_command
@@ -13,9 +14,11 @@ from turnyard_protocol.messages import Name, name_key
 from turnyard_protocol.model import ClosedModel
 from turnyard_rules.errors import BadInput, blaming, quoted
 from turnyard_rules.game import AnyGame
-from turnyard_server.cli.config import read_toml, with_plain_keys
-from turnyard_server.ladder.labels import checked_version, version_of_folder
-from turnyard_server.store.files import using
+from turnyard_server.cli.labels import checked_version
+from turnyard_server.cli.toml_files import read_toml, with_plain_keys
+from turnyard_server.ladder.versions import version_of_folder
+from turnyard_server.store.files import read_text, using
+from turnyard_server.store.spreadsheets import read_tokens
 
 TEAMS_MAX = 1000
 
@@ -29,6 +32,12 @@ class Entry(NamedTuple):
     token: str | None = None
 
 
+class Roster(NamedTuple):
+    entries: list[Entry]
+    unfit: dict[str, str]
+    """Why a team's bot cannot be entered, by its name. One bad submission must not stop the others."""
+
+
 class _Listing(ClosedModel):
     name: Name
     bot: str
@@ -37,25 +46,43 @@ class _Listing(ClosedModel):
     token: str | None = None
 
 
-def read_roster(path: Path, game: AnyGame, wrap: str | None) -> list[Entry]:
+def read_roster(path: Path, game: AnyGame, wrap: str | None, token_files: Sequence[Path] = ()) -> Roster:
     with blaming("--wrap"):
         wrapper = _words(wrap) if wrap is not None else None
-    entries: dict[str, Entry] = {}
+    tokens, roster = _tokens(token_files), Roster([], {})
     with using(path):
-        teams = read_toml(path)
-        if not 0 < len(teams) <= TEAMS_MAX:
-            raise BadInput(f'a roster has 1 to {TEAMS_MAX} teams, each under a heading such as ["Red Ants"]')
-        for name, table in teams.items():
-            with blaming(f"team {quoted(name)}"):
-                if not isinstance(table, dict):
-                    raise BadInput(
-                        'this must be a heading such as ["Red Ants"], with bot = "COMMAND" under it'
-                    )
-                if name_key(name) in entries:
-                    raise BadInput("it is listed twice; keep one")
-                listing = _Listing(name=name, **with_plain_keys(table, list(_Listing.model_fields)[1:]))
-                entries[name_key(name)] = _entry(listing, path.parent, game, wrapper)
-    return list(entries.values())
+        for listing in _listings(read_toml(path)):
+            try:
+                entry = _entry(listing, path.parent, game, wrapper)
+                roster.entries.append(entry._replace(token=entry.token or tokens.get(name_key(entry.name))))
+            except BadInput as error:
+                roster.unfit[listing.name] = str(error)
+    return roster
+
+
+def _tokens(files: Sequence[Path]) -> dict[str, str]:
+    tokens: dict[str, str] = {}
+    for path in files:
+        with using(path):
+            tokens |= {name_key(name): token for name, token in read_tokens(read_text(path)).items()}
+    return tokens
+
+
+def _listings(teams: dict[str, Any]) -> list[_Listing]:
+    if not 0 < len(teams) <= TEAMS_MAX:
+        raise BadInput(f'a roster has 1 to {TEAMS_MAX} teams, each under a heading such as ["Red Ants"]')
+    listings: dict[str, _Listing] = {}
+    for name, table in teams.items():
+        with blaming(f"team {quoted(name)}"):
+            if not isinstance(table, dict):
+                raise BadInput('this must be a heading such as ["Red Ants"], with bot = "COMMAND" under it')
+            if name_key(name) in listings:
+                raise BadInput("it is listed twice; keep one")
+            keys = with_plain_keys(table, ["bot", "folder", "version", "token"])
+            if "bot" not in keys:
+                raise BadInput('it needs a line bot = "COMMAND"')
+            listings[name_key(name)] = _Listing(name=name, **keys)
+    return list(listings.values())
 
 
 def _entry(listing: _Listing, beside: Path, game: AnyGame, wrapper: list[str] | None) -> Entry:
@@ -71,7 +98,8 @@ def _entry(listing: _Listing, beside: Path, game: AnyGame, wrapper: list[str] | 
         with chdir(folder):
             return Entry(listing.name, parse_bot(listing.bot, game), folder, version, token)
     # The wrapper does not start in the team's folder, where a file could pass for one of the organiser's.
-    prefix, command = re.match(r"(classic[\w-]*:)?(.*)", listing.bot, re.DOTALL).groups("")  # type: ignore[union-attr]
+    command = re.sub(r"^classic[\w-]*:", "", listing.bot)
+    prefix = listing.bot.removesuffix(command)
     values = {"{folder}": str(folder), "{team}": listing.name}
     outer = [re.sub(r"\{(folder|team)\}", lambda found: values[found[0]], word) for word in wrapper]
     spec = parse_bot(prefix + join_command([*outer, *_words(command)]), game)

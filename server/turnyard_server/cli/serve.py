@@ -22,6 +22,7 @@ from turnyard_server.cli.logging_setup import configure_logging
 from turnyard_server.cli.match_options import NO_OPTIONS, MatchOptions
 from turnyard_server.cli.running import run
 from turnyard_server.ladder.map_folder import read_maps
+from turnyard_server.ladder.wording import counted
 from turnyard_server.net.certificates import Certificate
 from turnyard_server.net.policy import Policy, Seating
 from turnyard_server.service import Premises, Service, running_service
@@ -52,7 +53,7 @@ class ServerFlags:
     maps: Path | None = None
     """Draw each map from this folder of map files."""
     gather_s: int | None = None
-    """While others play, keep a bot waiting this long for fresh opponents (30; 0 with one --seats)."""
+    """How long a bot may wait for fresh opponents while others play (30; 0 if open with one --seats)."""
     fill_after_s: int | None = None
     """Give the empty seats to house bots once a team has waited this long (never)."""
     fill_with: str | None = None
@@ -170,7 +171,8 @@ def _seating(
         for kind in kinds:
             with blaming("--fill-with"):
                 parse_bot(HOUSE_PREFIX + kind, plan.game)
-    at_once = len(sizes) == 1 and bool(config.seats or config.map or config.rematch)
+    # Asked for one size, an open server seats any full table. A closed one hosts a contest, so it mixes.
+    at_once = len(sizes) == 1 and bool(config.seats or config.map or config.rematch) and not config.closed
     return Seating(
         more_sizes=tuple(sizes[1:]),
         gather_s=(0 if at_once else USUAL_GATHER_S) if config.gather_s is None else config.gather_s,
@@ -191,6 +193,8 @@ def _announcement(service: Service, premises: Premises) -> str:
         f"Site: {service.site_url}",
         f"Logs: {premises.data / 'logs'}",
     ]
+    if service.host.rooms:
+        lines.append(f"Resumed {counted(len(service.host.rooms), 'unfinished match')}.")
     if service.host.lobby.rulings.paused:
         lines.append("The contest is paused. `turnyard contest resume` lets matches start.")
     if service.local_only:

@@ -1,23 +1,25 @@
 """`turnyard standings`."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from rich.text import Text
+from rich.table import Table
 
 from turnyard_rules.errors import BadInput, blaming
 from turnyard_rules.registry import load_game
 from turnyard_server.cli import terminal
-from turnyard_server.cli.config import DEFAULT_DATA
-from turnyard_server.cli.data_folder import Data, open_books
+from turnyard_server.cli.data_folder import USUAL_FOLDER, DataFolder
 from turnyard_server.cli.flags import Flag, JsonFlag
 from turnyard_server.cli.text import print_json, say
 from turnyard_server.ladder.bundle import ABOUT, unpack
 from turnyard_server.ladder.contest import Contest
-from turnyard_server.ladder.standings import Standings, moment_text, read_moment
+from turnyard_server.ladder.standings import Standings, read_moment
+from turnyard_server.ladder.wording import moment_text
 from turnyard_server.store.files import using
+
+_SPARE_COLUMNS = ("version", "sigma", "mu", "crashes", "misses", "no_shows", "wins")  # The first to go first.
 
 
 def standings(
@@ -30,7 +32,7 @@ def standings(
     verify: Flag = False,
     csv: Flag = False,
     as_json: JsonFlag = False,
-    data: Data = DEFAULT_DATA,
+    folder: DataFolder = USUAL_FOLDER,
 ) -> None:
     """Print or export the standings of a data folder, or compute them again from a bundle.
 
@@ -57,48 +59,61 @@ def standings(
         raise BadInput("give --csv or --json, not both")
     with blaming("--as-of"):
         as_of_ms = None if as_of is None else read_moment(as_of)
-    with _opened(source or data, verify) as contest:
-        table = contest.standings(game, tournament, as_of_ms)
+    with _opened(source, folder, verify) as contest:
+        table = contest.standings(game or folder.settings().game, tournament, as_of_ms)
     if as_json:
         print_json(table.as_json())
     elif csv:
         sys.stdout.buffer.write(table.as_csv())
     else:
-        print_standings(table)
+        title = f"{tournament} ({table.phase})" if tournament else f"{load_game(table.game).title} ladder"
+        print(title if as_of_ms is None else f"{title} as of {moment_text(as_of_ms)}", end="\n\n", flush=True)
+        print_rows(table)
 
 
-def print_standings(table: Standings) -> None:
-    title = (
-        f"{table.tournament} ({table.phase})" if table.tournament else f"{load_game(table.game).title} ladder"
-    )
-    shown = terminal.console()
-    shown.print(
-        title + ("" if table.as_of_ms is None else f" as of {moment_text(table.as_of_ms)}"), "", sep="\n"
-    )
+def print_rows(table: Standings) -> None:
+    """Print the table. On a narrow terminal, leave out columns rather than cut any figure short."""
+    if not table.rows:
+        print("No match counts yet.")
+        return
+    console, headings = terminal.console(), list(table.headings)
+    unbounded = console.options.update_width(10_000)
+    for spare in (heading for heading in _SPARE_COLUMNS if heading in table.headings):
+        if console.measure(_laid_out(table, headings), options=unbounded).maximum <= console.width:
+            break
+        headings.remove(spare)
+    console.print(_laid_out(table, headings))
+
+
+def _laid_out(table: Standings, headings: Sequence[str]) -> Table:
     digits = 0 if table.tournament else 2
-    rows = [
-        [Text(f"{cell:.{digits}f}", justify="right") if isinstance(cell, float) else cell for cell in row]
-        for row in table.rows
-    ]
-    headings = [heading.replace("_", "-") for heading in table.headings]
-    shown.print(terminal.table(headings, rows) if rows else "No match counts yet.")
+    cells = [[getattr(row, heading) for heading in headings] for row in table.rows]
+    rows = [[f"{cell:z.{digits}f}" if isinstance(cell, float) else cell for cell in row] for row in cells]
+    laid_out = terminal.table([heading.replace("_", "-") for heading in headings], rows)
+    for column, cell in zip(laid_out.columns, cells[0], strict=True):
+        column.justify = "left" if isinstance(cell, str) else "right"
+    return laid_out
 
 
 @contextmanager
-def _opened(source: Path, verify: bool) -> Iterator[Contest]:
-    if not source.is_file() and source.suffix.lower() != ".zip":
-        if (source / ABOUT).exists():
-            raise BadInput(
-                f"{source}: this bundle has been unpacked; name the zip file, or zip the folder again"
-            )
-        if verify:
-            raise BadInput("--verify is for a bundle; `turnyard contest bundle` makes one")
-        with open_books(source) as books:
-            yield books.contest
+def _opened(source: Path | None, folder: DataFolder, verify: bool) -> Iterator[Contest]:
+    if source is not None and source.parts[:1] in (("http:",), ("https:",)):
+        raise BadInput("download the site's bundle first, from its page of standings or from /api/bundle")
+    if source is not None and (source.is_file() or source.suffix.lower() == ".zip"):
+        with closing((contest := _unpacked(source, verify)).index):
+            yield contest
         return
-    with using(source):
-        contest, from_logs, on_trust = unpack(source, verify=verify)
+    if source is not None and (source / ABOUT).exists():
+        raise BadInput(f"{source}: this bundle has been unpacked; name the zip file, or zip the folder again")
+    if verify:
+        raise BadInput("--verify is for a bundle; `turnyard contest bundle` makes one")
+    with (DataFolder(data=source) if source else folder).books() as books:
+        yield books.contest
+
+
+def _unpacked(bundle: Path, verify: bool) -> Contest:
+    with using(bundle):
+        contest, from_logs, on_trust = unpack(bundle, verify=verify)
     trusted = f" Results without their logs, taken on trust: {on_trust}." if on_trust else ""
     say(f"Results {'played again from' if verify else 'checked against'} their logs: {from_logs}.{trusted}")
-    with closing(contest.index):
-        yield contest
+    return contest

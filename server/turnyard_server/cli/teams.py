@@ -1,103 +1,122 @@
 """`turnyard teams ...`: the organiser's side of identity. It works while the server runs."""
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Annotated
 
-from cyclopts import App
+from cyclopts import App, Parameter
 
-from turnyard_protocol.messages import check_name, name_key
-from turnyard_rules.errors import BadInput, quoted
+from turnyard_protocol.messages import name_key
+from turnyard_rules.errors import BadInput
 from turnyard_server.cli import terminal
-from turnyard_server.cli.config import DEFAULT_DATA
-from turnyard_server.cli.data_folder import open_accounts
+from turnyard_server.cli.data_folder import USUAL_FOLDER, DataFolder, known_teams
 from turnyard_server.cli.flags import Flag
+from turnyard_server.cli.labels import checked_name
 from turnyard_server.cli.text import say
-from turnyard_server.store.files import read_text, using
-from turnyard_server.store.spreadsheets import csv_text, read_names
+from turnyard_server.ladder.minutes import Minutes
+from turnyard_server.ladder.wording import counted
+from turnyard_server.store.files import read_text, using, write_whole
+from turnyard_server.store.spreadsheets import csv_bytes, read_names
+
+Names = Annotated[str, Parameter(help="The teams' names.")]
+Csv = Annotated[Path | None, Parameter(help="A list of teams as a spreadsheet saves it.")]
+Column = Annotated[
+    str | None,
+    Parameter(help="The heading or the number (from 1) of its column of names, where that is not clear."),
+]
 
 app = App(
     name="teams",
-    help="Issue and revoke the tokens of a closed contest.\n\nExample: `turnyard teams issue ada grace`",
+    help="Issue and revoke the tokens of a closed contest.\n\n"
+    "Example: `turnyard teams issue --csv teams.csv --out tokens.csv`",
 )
 
 
 @app.command(sort_key=0)
 def issue(
-    *names: str,
-    csv: Path | None = None,
-    column: str | None = None,
+    *names: Names,
+    csv: Csv = None,
+    column: Column = None,
+    out: Path | None = None,
     replace: Flag = False,
-    data: Path = DEFAULT_DATA,
+    folder: DataFolder = USUAL_FOLDER,
 ) -> None:
-    """Give teams their tokens, and print them as CSV. They cannot be shown again.
+    """Give teams their tokens, as CSV. They cannot be shown again.
 
-    Example: `turnyard teams issue --csv teams.csv > tokens.csv`
+    Example: `turnyard teams issue --csv teams.csv --out tokens.csv --config contest.toml`
 
     Parameters
     ----------
-    names
-        The teams' names.
-    csv
-        A list of teams as a spreadsheet saves it.
-    column
-        The heading or the number (from 1) of its column of names, where that is not clear.
+    out
+        Write them to this new file, which only you can read. The default is to print them.
     replace
         Give a new token also to a team that has one. The old one stops working.
-    data
-        The server's data folder.
     """
-    teams = [_checked(name) for name in names]
-    if csv is not None:
-        with using(csv):
-            teams += read_names(read_text(csv), column)
-    if not teams:
-        raise BadInput("name some teams, or give --csv FILE")
-    teams = list({name_key(name): name for name in teams}.values())
-    with using(data):
-        data.mkdir(parents=True, exist_ok=True)
-    with open_accounts(data, create=True) as accounts:
+    teams = _named(names, csv, column)
+    if out is not None:
+        _try_new_file(out)
+    with folder.accounts(create=True) as accounts:
         tokens = accounts.issue(teams, replace=replace)
     issued = [(name, token) for name, token in zip(teams, tokens, strict=True) if token]
-    sys.stdout.buffer.write(csv_text([("team", "token"), *issued]).encode())
-    for name in (name for name, token in zip(teams, tokens, strict=True) if not token):
-        say(f"{name} keeps the token it has; --replace gives it a new one")
+    sheet = csv_bytes([("team", "token"), *issued])
+    if out is None:
+        sys.stdout.buffer.write(sheet)
+        sys.stdout.buffer.flush()
+    elif issued:
+        with using(out):
+            write_whole(out, [sheet], private=True)
+    say(f"Issued {counted(len(issued), 'token')} for the server whose data is in {folder.settings().data}.")
+    if kept := [name for name, token in zip(teams, tokens, strict=True) if not token]:
+        who = kept[0] if len(kept) == 1 else f"Each of the other {len(kept)} teams"
+        say(f"{who} keeps the token it has; --replace gives it a new one.")
 
 
 @app.command(sort_key=1)
-def revoke(
-    *names: str, csv: Path | None = None, column: str | None = None, data: Path = DEFAULT_DATA
-) -> None:
+def revoke(*names: Names, csv: Csv = None, column: Column = None, folder: DataFolder = USUAL_FOLDER) -> None:
     """Void teams' tokens. Their names stay taken, and `issue` gives them new ones.
 
     Example: `turnyard teams revoke "Red Ants"`
     """
-    teams = list(names)
+    teams = _named(names, csv, column)
+    with folder.accounts() as accounts:
+        accounts.revoke(known_teams(accounts, teams))
+    print(f"Revoked {counted(len(teams), 'token')}.")
+
+
+@app.command(name="list", sort_key=2)
+def list_teams(*, folder: DataFolder = USUAL_FOLDER) -> None:
+    """List the names that are taken.
+
+    Example: `turnyard teams list --config contest.toml`
+    """
+    with folder.accounts() as accounts:
+        teams, rulings = accounts.teams(), Minutes(accounts.database).rulings()
+    rows = [
+        (
+            team.name,
+            "revoked" if team.revoked else "issued" if team.issued else "claimed",
+            "banned" if rulings.is_banned(team.name) else "",
+        )
+        for team in teams
+    ]
+    terminal.console().print(terminal.table(["team", "token", ""], rows) if rows else "No name is taken yet.")
+
+
+def _named(names: Sequence[str], csv: Path | None, column: str | None) -> list[str]:
+    teams = [checked_name(name) for name in names]
     if csv is not None:
         with using(csv):
             teams += read_names(read_text(csv), column)
     if not teams:
         raise BadInput("name some teams, or give --csv FILE")
-    with open_accounts(data) as accounts:
-        accounts.revoke(teams)
-    print(f"Revoked {len(teams)} {'token' if len(teams) == 1 else 'tokens'}.")
+    return list({name_key(name): name for name in teams}.values())
 
 
-@app.command(name="list", sort_key=2)
-def list_teams(*, data: Path = DEFAULT_DATA) -> None:
-    """List the names that are taken.
-
-    Example: `turnyard teams list`
-    """
-    with open_accounts(data) as accounts:
-        rows = [
-            (t.name, "revoked" if t.revoked else "issued" if t.issued else "claimed")
-            for t in accounts.teams()
-        ]
-    terminal.console().print(terminal.table(["team", "token"], rows))
-
-
-def _checked(name: str) -> str:
-    try:
-        return check_name(name)
-    except ValueError as error:
-        raise BadInput(f"{quoted(name)}: {error}") from error
+def _try_new_file(path: Path) -> None:
+    """Find out that a file cannot be written before there are tokens to lose."""
+    with using(path):
+        if path.exists():
+            raise BadInput("it exists, and tokens in it could not be shown again; name a new file")
+        write_whole(path, [])
+        path.unlink()

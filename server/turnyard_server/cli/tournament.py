@@ -12,20 +12,24 @@ from turnyard_protocol.messages import name_key
 from turnyard_rules.errors import BadInput
 from turnyard_rules.game import AnyGame
 from turnyard_rules.registry import load_game
-from turnyard_server.cli.config import DEFAULT_DATA
-from turnyard_server.cli.data_folder import Data, Reason, known_teams, open_accounts, open_books
+from turnyard_server.cli.data_folder import USUAL_FOLDER, DataFolder, Reason, known_teams
 from turnyard_server.cli.flags import Flag, Repeatable
-from turnyard_server.cli.standings import print_standings
+from turnyard_server.cli.labels import checked_identifier
+from turnyard_server.cli.standings import print_rows
+from turnyard_server.cli.text import say
 from turnyard_server.ladder.books import Books
 from turnyard_server.ladder.decisions import ROUNDS_MAX, Cancellation, Maps, Opening, Start
-from turnyard_server.ladder.labels import checked_identifier
 from turnyard_server.ladder.map_folder import read_maps
-from turnyard_server.ladder.minutes import Minutes
+from turnyard_server.ladder.rulings import Tournament
 from turnyard_server.ladder.schedule import draw_schedule
-from turnyard_server.ladder.tournaments import Progress, duration_text
+from turnyard_server.ladder.tournaments import Progress
+from turnyard_server.ladder.wording import counted, duration_text
 from turnyard_server.store.accounts import is_house
 
 USUAL_ROUNDS = 5
+BUSIEST_SHOWN = 5
+
+Name = Annotated[str, Parameter(help="The tournament's name.")]
 
 app = App(
     name="tournament",
@@ -40,14 +44,14 @@ def open_check_in(
     name: str,
     /,
     *,
-    game: str,
+    game: str | None = None,
     seats: Annotated[int, Parameter(validator=validators.Number(gte=SEATS_MIN, lte=SEATS_MAX))] = 2,
     rounds: Annotated[int | None, Parameter(validator=validators.Number(gte=1, lte=ROUNDS_MAX))] = None,
     maps: Path | None = None,
     team: Repeatable = (),
     top: Annotated[int | None, Parameter(validator=validators.Number(gte=1))] = None,
     no_show_s: Annotated[int, Parameter(validator=validators.Number(gte=1, lte=86_400))] = 120,
-    data: Data = DEFAULT_DATA,
+    folder: DataFolder = USUAL_FOLDER,
 ) -> None:
     """Open the check-in. A team checks in by connecting its bot, as for the ladder.
 
@@ -58,7 +62,7 @@ def open_check_in(
     name
         Letters, digits, - and _.
     game
-        One that the server hosts. Its settings and clocks are the server's.
+        Needed if the server hosts several. Its settings and clocks are the server's.
     seats
         With 2, every pair meets in every round. With more, every team has a table in every round.
     rounds
@@ -72,10 +76,11 @@ def open_check_in(
     no_show_s
         How long to wait for absent teams once nothing else can be played. Then they lose.
     """
-    rules, name = load_game(game), checked_identifier(name)
-    files = _map_files(maps, rules, seats) if maps else ()
-    with open_books(data) as books:
-        invited = known_teams(books.accounts, team) + (_leaders(books, game, top) if top else [])
+    name = checked_identifier(name)
+    with folder.books() as books:
+        rules = _hosted_game(game, folder, books)
+        files = _map_files(maps, rules, seats) if maps else ()
+        invited = (_leaders(books, rules.name, top) if top else []) + known_teams(books.accounts, team)
         invited = list(dict.fromkeys(invited))
         if (team or top) and len(invited) < seats:
             raise BadInput(
@@ -93,12 +98,12 @@ def open_check_in(
         )
         books.minutes.record([opening])
     print(f"Check-in for {name} is open to {', '.join(invited) or 'every team'}.")
-    print(f"See who has come with `turnyard contest tournament show {name}`, then `start` it.")
+    print(f"See who has come with {folder.command('contest', 'tournament', 'show', name)}, then `start` it.")
 
 
 @app.command(sort_key=1)
 def start(
-    name: str, /, *, everyone: Flag = False, without: Repeatable = (), data: Data = DEFAULT_DATA
+    name: Name, /, *, everyone: Flag = False, without: Repeatable = (), folder: DataFolder = USUAL_FOLDER
 ) -> None:
     """Close the check-in, draw the schedule and play it. Its teams leave the ladder until they are done.
 
@@ -111,56 +116,71 @@ def start(
     without
         Leave this team out; repeatable.
     """
-    with open_books(data) as books:
+    with folder.books() as books:
         rulings = books.minutes.rulings()
         tournament = rulings.tournament(name)
-        opening, left_out = (
-            tournament.opening,
-            rulings.banned | set(map(name_key, known_teams(books.accounts, without))),
-        )
-        entered = {*tournament.checked_in, *(opening.invited or () if everyone else ())}
-        teams = sorted(team for team in entered if name_key(team) not in left_out)
-        if tournament.checking_in and len(teams) < opening.seats:
-            raise BadInput(
-                f"{len(teams)} of the {opening.seats} teams that a table needs have checked in; "
-                f"they do so by connecting to a server that hosts {opening.game}"
-            )
-        schedule = (
-            draw_schedule(len(teams), opening.seats, opening.rounds, Random())
-            if tournament.checking_in
-            else ()
-        )
+        if not tournament.checking_in:
+            raise BadInput(f"{name} {'was cancelled' if tournament.cancelled else 'has already started'}")
+        left_out = rulings.banned | set(map(name_key, known_teams(books.accounts, without)))
+        teams = _entrants(tournament, everyone, left_out)
+        schedule = draw_schedule(len(teams), tournament.opening.seats, tournament.opening.rounds, Random())
         books.minutes.record([Start(tournament=name, teams=tuple(teams), schedule=schedule)])
-        _describe(books, books.contest.progress(name))
+        _describe(folder, books, books.contest.progress(name))
 
 
 @app.command(sort_key=2)
-def show(name: str | None = None, /, *, data: Data = DEFAULT_DATA) -> None:
+def show(name: Name | None = None, /, *, folder: DataFolder = USUAL_FOLDER) -> None:
     """Say who has checked in, how long it will take and how it stands. Without a name, list them all.
 
     Example: `turnyard contest tournament show finals`
     """
-    with open_books(data) as books:
+    with folder.books() as books:
         if name is None:
-            for progress in map(books.contest.progress, books.minutes.rulings().tournaments):
-                print(_headline(progress))
+            progresses = map(books.contest.progress, books.minutes.rulings().tournaments)
+            print("\n".join(map(_headline, progresses)) or "No tournament has been opened.")
             return
-        _describe(books, progress := books.contest.progress(name))
+        _describe(folder, books, progress := books.contest.progress(name))
         if progress.standings:
             print(flush=True)
-            print_standings(books.contest.standings(None, name, None))
+            print_rows(books.contest.standings(None, name, None))
 
 
 @app.command(sort_key=3)
-def cancel(name: str, /, *, reason: Reason = None, data: Data = DEFAULT_DATA) -> None:
+def cancel(name: Name, /, *, reason: Reason = None, folder: DataFolder = USUAL_FOLDER) -> None:
     """End a tournament early, for good. Its teams return to the ladder, and its results so far are kept.
 
     Example: `turnyard contest tournament cancel finals --reason "wrong settings"`
     """
-    with open_accounts(data) as accounts:
-        minutes = Minutes(accounts.database)
+    with folder.minutes() as minutes:
         minutes.record([Cancellation(tournament=minutes.rulings().tournament(name).name)], reason)
     print(f"Cancelled {name}.")
+
+
+def _hosted_game(asked: str | None, folder: DataFolder, books: Books) -> AnyGame:
+    """Only a config file says for certain what the server hosts. Failing that, its ladders give a hint."""
+    hosted, played = folder.settings().game, books.index.games()
+    if (name := asked or hosted or (played[0] if len(played) == 1 else None)) is None:
+        raise BadInput("name the tournament's game with --game")
+    game = load_game(name)
+    if hosted is not None and load_game(hosted).name != game.name:
+        raise BadInput(f"the server hosts only {hosted}; leave out --game, or change {folder.config}")
+    if played and game.name not in played:
+        say(f"Only {', '.join(played)} has been played here. Make sure that the server hosts {game.name}.")
+    return game
+
+
+def _entrants(tournament: Tournament, everyone: bool, left_out: set[str]) -> list[str]:
+    opening = tournament.opening
+    if everyone and opening.invited is None:
+        raise BadInput(f"{tournament.name} invited nobody in particular; leave out --everyone")
+    entered = {*tournament.checked_in, *(opening.invited or () if everyone else ())}
+    teams = sorted(team for team in entered if name_key(team) not in left_out)
+    if len(teams) < opening.seats:
+        raise BadInput(
+            f"{len(teams)} of the {opening.seats} teams that a table needs have checked in; "
+            f"they do so by connecting to a server that hosts {opening.game}"
+        )
+    return teams
 
 
 def _map_files(folder: Path, game: AnyGame, seats: int) -> tuple[str, ...]:
@@ -181,26 +201,25 @@ def _leaders(books: Books, game: str, top: int) -> list[str]:
 def _headline(progress: Progress) -> str:
     opening = progress.tournament.opening
     return (
-        f"{opening.tournament} ({progress.phase}): {load_game(opening.game).title}, {opening.seats} seats, "
-        f"teams: {len(progress.teams)}, rounds: {opening.rounds}, "
-        f"matches: {progress.played} of {progress.matches}"
+        f"{opening.tournament} ({progress.phase}): {load_game(opening.game).title} "
+        f"for {opening.seats} seats, {counted(len(progress.teams), 'team')}, "
+        f"{counted(opening.rounds, 'round')}, "
+        f"{progress.played:,} of {counted(progress.matches, 'match')} played"
     )
 
 
-def _describe(books: Books, progress: Progress) -> None:
+def _describe(folder: DataFolder, books: Books, progress: Progress) -> None:
     print(_headline(progress))
     if progress.phase == "check-in":
         print(f"Checked in: {', '.join(progress.teams) or 'nobody'}")
-        if missing := [
-            team for team in progress.tournament.opening.invited or () if team not in progress.teams
-        ]:
-            print(f"Invited but not checked in: {', '.join(missing)}")
+        if progress.awaited:
+            print(f"Invited but not checked in: {', '.join(progress.awaited)}")
+    if progress.pending and progress.played:  # A team that stays away stands out here.
+        busiest = progress.matches_to_go.most_common(BUSIEST_SHOWN)
+        print(f"Most matches to go: {', '.join(f'{team} ({count})' for team, count in busiest)}")
     if progress.phase in ("check-in", "running") and progress.matches:
-        if (seconds := books.contest.seconds_left(progress)) is None:
-            print(
-                f"Estimated time to go: {duration_text(progress.seconds_left(60))} if a match takes a minute"
-            )
-        else:
-            print(f"Estimated time to go: {duration_text(seconds)}")
+        seconds = books.contest.seconds_left(progress)
+        guess = f"{duration_text(progress.seconds_left(60))} if a match takes a minute"
+        print(f"Estimated time to go: {guess if seconds is None else duration_text(seconds)}")
         if books.minutes.rulings().paused:
-            print("The contest is paused. `turnyard contest resume` lets matches start.")
+            print(f"The contest is paused. {folder.command('contest', 'resume')} lets matches start.")

@@ -16,6 +16,7 @@ from turnyard_server.store.accounts import is_house
 LOADING_S = 30.0
 
 Key: TypeAlias = tuple[str | None, int | None, str | None]
+"""What tells one fixture from another: its tournament, its number, and the match that it repeats."""
 
 
 class Series:
@@ -44,14 +45,20 @@ class Series:
             return None
         table = min(possible, key=lambda table: self._fixtures[table][0].number or 0)
         fixture = self._fixtures[table].popleft()
-        for member in () if self._fixtures[table] else table:
-            self._tables[member].remove(table)
-            if not self._tables[member]:
-                del self._tables[member]
+        if not self._fixtures[table]:
+            self._close(table)
         return fixture
+
+    def _close(self, table: frozenset[str]) -> None:
+        for team in table:
+            self._tables[team].remove(table)
+            if not self._tables[team]:
+                del self._tables[team]
 
 
 class Agenda:
+    """Teams are given by their `name_key`."""
+
     def __init__(self) -> None:
         self.loading = False
         """Whether it is not yet known what is owed."""
@@ -110,11 +117,12 @@ class Agenda:
         }
 
     def stop_clocks(self) -> None:
+        """Start every wait for no-shows over, as a pause does."""
         self._quiet_since.clear()
 
     def begin(self, stake: Stake) -> None:
         if name := _series_name(stake):
-            self._begun.add((stake.tournament, stake.fixture, stake.repeats))
+            self._begun.add(key_of(stake))
             self._unfinished[name] += 1
             self._attended[name] += not stake.absent
 
@@ -128,21 +136,23 @@ class Agenda:
             self._series_of_match[match] = name
 
     def needs_map_of(self, match: str) -> bool:
+        """Say whether a fixture that is owed or running may have this match's map."""
         names = {self._series_of_match.get(match, ""), _repeat_name(match)}
         owed = any(name in self._series and self._series[name].teams for name in names)
         return self.loading or owed or any(self._unfinished[name] for name in names)
 
     def _among(self, series: Series, ready: Mapping[str, object], absent: set[str]) -> Iterator[Fixture]:
+        """A ready team plays as often as it has connections. An absent one forfeits any number at once."""
         offered = absent | (series.teams & ready.keys())
         for team in [*(team for team in ready if team in offered), *sorted(absent)]:
             while team in offered and (fixture := series.take(team, offered)):
-                if key_of(fixture) not in self._begun:
+                if key_of(fixture.stake) not in self._begun:
                     yield fixture
                     offered -= {seated for seated in fixture.teams if seated not in ready} - absent
 
 
-def key_of(fixture: Fixture) -> Key:
-    return fixture.tournament.name if fixture.tournament else None, fixture.number, fixture.repeats
+def key_of(stake: Stake) -> Key:
+    return stake.tournament, stake.fixture, stake.repeats
 
 
 def _series_name(stake: Stake) -> str:

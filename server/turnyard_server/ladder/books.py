@@ -6,11 +6,11 @@ from pathlib import Path
 from turnyard_rules.errors import BadInput
 from turnyard_rules.match.log import MatchLog
 from turnyard_server.ladder.contest import Contest
+from turnyard_server.ladder.index import Index
 from turnyard_server.ladder.minutes import Minutes
 from turnyard_server.ladder.records import Record, record_of
 from turnyard_server.store.accounts import Accounts
 from turnyard_server.store.disk import Disk
-from turnyard_server.store.index import Index
 from turnyard_server.store.journal import PLAIN, SEALED
 from turnyard_server.store.log_folder import LogFolder
 
@@ -28,9 +28,7 @@ class Books:
 
     def survey(self) -> list[str]:
         """Drop matches whose logs are gone, and list the logs that the index lacks, the oldest first."""
-        indexed = self.index.ids()
-        names = self.logs.disk.names(self.logs.path) if self.logs.path.is_dir() else []
-        present = {name.removesuffix(end) for name in names for end in (PLAIN, SEALED) if name.endswith(end)}
+        indexed, present = self.index.ids(), self._logged()
         # A log that was being sealed may have slipped through the listing under both its names.
         gone = [match for match in indexed - present if self.logs.read(match) is None]
         self.index.update(self.minutes.rulings().void, gone=gone)
@@ -46,6 +44,13 @@ class Books:
         missing = self.survey()
         for first in range(0, len(missing), LOGS_AT_ONCE):
             self.take_in(missing[first : first + LOGS_AT_ONCE])
+
+    def rebuild(self) -> None:
+        self.index.replace(self.minutes.rulings().void, filter(None, map(self._read, sorted(self._logged()))))
+
+    def _logged(self) -> set[str]:
+        names = self.logs.disk.names(self.logs.path) if self.logs.path.is_dir() else []
+        return {name.removesuffix(end) for name in names for end in (PLAIN, SEALED) if name.endswith(end)}
 
     def _read(self, match: str) -> Record | None:
         try:

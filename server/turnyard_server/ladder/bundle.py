@@ -15,9 +15,9 @@ from turnyard_rules.registry import load_game
 from turnyard_server.ladder.books import Books
 from turnyard_server.ladder.contest import Contest
 from turnyard_server.ladder.decisions import Decision
+from turnyard_server.ladder.index import Index
 from turnyard_server.ladder.records import Record, record_of
 from turnyard_server.ladder.rulings import rulings_of
-from turnyard_server.store.index import Index
 from turnyard_server.store.journal import SEALED
 
 FORMAT_VERSION = 1
@@ -109,14 +109,17 @@ def _unpack(bundle: zipfile.ZipFile, verify: bool) -> Unpacked:
     decisions, records = list(_lines(bundle, root + DECISIONS, Decision)), []
     with blaming(DECISIONS):
         rulings = rulings_of(decisions)
-    from_logs = 0
+    unclaimed = {name for name in names if name.startswith(root + "logs/") and name.endswith(SEALED)}
+    from_logs = len(unclaimed)
     for record in _lines(bundle, root + RESULTS, Record):
         records.append(record)
-        if (name := root + _log_name(record.match)) in names:
+        if (name := root + _log_name(record.match)) in unclaimed:
             with blaming(quoted(name, 100)), bundle.open(name) as file:
                 _hold_to_log(record, file.read(LOG_BYTES_MAX), verify)
-            from_logs += 1
-    if sum(name.startswith(root + "logs/") and name.endswith(SEALED) for name in names) > from_logs:
+            unclaimed.remove(name)
+    if len({record.match for record in records}) < len(records):
+        raise BadInput(f"{RESULTS} lists a match twice, so it was changed")
+    if unclaimed:
         raise BadInput(f"it has a log that {RESULTS} leaves out, so it was changed")
     index = Index()
     index.update(rulings.void, records)

@@ -6,11 +6,11 @@ from turnyard_protocol.messages import name_key
 from turnyard_rules.errors import BadInput
 from turnyard_rules.registry import load_game
 from turnyard_server.ladder.history import END_OF_TIME_MS
+from turnyard_server.ladder.index import Index
 from turnyard_server.ladder.records import Record
 from turnyard_server.ladder.rulings import Rulings
 from turnyard_server.ladder.standings import Standings, ladder_rows
 from turnyard_server.ladder.tournaments import Fixture, Progress
-from turnyard_server.store.index import Index
 
 
 class Contest:

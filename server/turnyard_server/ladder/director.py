@@ -65,9 +65,7 @@ class Director:
 
     def _check_ins(self, rulings: Rulings) -> list[CheckIn]:
         check_ins = []
-        for tournament in (
-            tournament for tournament in rulings.tournaments.values() if tournament.checking_in
-        ):
+        for tournament in (one for one in rulings.tournaments.values() if one.checking_in):
             invited, attendance = tournament.opening.invited, self._lobby.attendance[tournament.opening.game]
             teams = attendance.around() - rulings.banned - set(map(name_key, tournament.checked_in))
             if invited is not None:
@@ -115,7 +113,7 @@ class Director:
         contest = self._books.contest
         tournaments = [contest.progress(name) for name in contest.rulings().tournaments]
         groups = [*([repeat] for repeat in contest.repeats_owed()), *(one.pending for one in tournaments)]
-        remaining = ([fixture for fixture in group if key_of(fixture) not in begun] for group in groups)
+        remaining = ([fixture for fixture in group if key_of(fixture.stake) not in begun] for group in groups)
         played = {record.match: one.tournament.name for one in tournaments for record in one.records}
         return [Series(fixtures) for fixtures in remaining if fixtures], played
 

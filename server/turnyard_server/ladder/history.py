@@ -59,6 +59,10 @@ class Duel(NamedTuple):
 
 
 _OF_TEAM = "WHERE game = ? AND team = ?"
+_ADD_TO_DUEL = """
+INSERT INTO duels VALUES (:game, :team, :opponent, :ahead, :level, :behind)
+ON CONFLICT DO UPDATE SET ahead = ahead + :ahead, level = level + :level, behind = behind + :behind
+"""
 
 
 class History:
@@ -78,20 +82,17 @@ class History:
         for seat, (team, last, rating) in enumerate(zip(teams, before, after, strict=True)):
             misses, crashes = record.misses[seat], record.crashes[seat]
             step = Step(
-                *(
-                    last.serial + 1,
-                    record.entrants[seat].name,
-                    last.version,
-                    record.match,
-                    record.ended_at_ms,
-                ),
-                *rating,
-                *(
-                    last.matches + 1,
-                    last.wins + record.won(seat),
-                    last.misses + misses,
-                    last.crashes + crashes,
-                ),
+                serial=last.serial + 1,
+                name=record.names[seat],
+                version=last.version,
+                match=record.match,
+                ended_at_ms=record.ended_at_ms,
+                mu=rating.mu,
+                sigma=rating.sigma,
+                matches=last.matches + 1,
+                wins=last.wins + record.won(seat),
+                misses=last.misses + misses,
+                crashes=last.crashes + crashes,
             )
             row = (self._game, team, *step, misses + crashes, record.loss_ratio(seat))
             self._sql.execute(f"INSERT INTO steps VALUES ({', '.join('?' * len(row))})", row)
@@ -144,6 +145,7 @@ class History:
         return list(map(Duel._make, self._sql.execute(f"{query} LIMIT ?", (self._game, team, most))))
 
     def _before(self, team: str, version: str) -> Step:
+        """Return what a version brings to its next match: its own last step, or else a fresh start."""
         last = self.latest(team)
         if last is not None and last.version == version:
             return last
@@ -154,22 +156,11 @@ class History:
         return Step(serial, "", version, "", 0, *rating, matches=0, wins=0, misses=0, crashes=0)
 
     def _count_duels(self, record: Record, change: int) -> None:
-        self._sql.executemany(
-            "INSERT INTO duels VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET "
-            "ahead = ahead + excluded.ahead, level = level + excluded.level, "
-            "behind = behind + excluded.behind",
-            [
-                (
-                    self._game,
-                    name_key(name),
-                    other,
-                    *(change * it for it in (own < its, own == its, own > its)),
-                )
-                for (name, own), (other, its) in permutations(
-                    zip(record.names, record.placings, strict=True), 2
-                )
-            ],
-        )
+        for (name, own), (other, its) in permutations(zip(record.names, record.placings, strict=True), 2):
+            outcome = "ahead" if own < its else "level" if own == its else "behind"
+            counts = {"ahead": 0, "level": 0, "behind": 0, outcome: change}
+            pair = {"game": self._game, "team": name_key(name), "opponent": other}
+            self._sql.execute(_ADD_TO_DUEL, pair | counts)
 
     def _numbered(self, team: str, serials: list[int]) -> list[Step]:
         return self._steps(team, f"AND serial IN ({', '.join('?' * len(serials))}) ORDER BY serial", *serials)

@@ -46,6 +46,10 @@ class Rulings:
     """By `name_key`."""
     tournaments: dict[str, Tournament] = field(default_factory=dict)
 
+    @property
+    def by_organiser(self) -> list[Decision]:
+        return [decision for decision in self.decisions if not isinstance(decision.action, CheckIn)]
+
     def tournament(self, name: str) -> Tournament:
         if name not in self.tournaments:
             known = f"choose from {', '.join(self.tournaments)}" if self.tournaments else "none was opened"

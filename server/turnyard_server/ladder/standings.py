@@ -6,7 +6,11 @@ from typing import Any, NamedTuple, TypeVar
 
 from turnyard_rules.errors import BadInput, quoted
 from turnyard_server.ladder.history import Step
-from turnyard_server.store.spreadsheets import csv_text
+from turnyard_server.ladder.wording import moment_text
+from turnyard_server.store.spreadsheets import csv_bytes
+
+UNRANKED = 0
+"""A row's rank until `ranked` has seen it."""
 
 
 class Standing(NamedTuple):
@@ -62,8 +66,7 @@ class Standings(NamedTuple):
         }
 
     def as_csv(self) -> bytes:
-        text = csv_text([self.headings, *self.rows])
-        return text.encode("ascii" if text.isascii() else "utf-8-sig")  # Excel needs the mark to see UTF-8.
+        return csv_bytes([self.headings, *self.rows])
 
 
 def ladder_rows(steps: Iterable[Step]) -> list[Standing]:
@@ -73,9 +76,9 @@ def ladder_rows(steps: Iterable[Step]) -> list[Standing]:
 
 def standing_of(step: Step) -> Standing:
     # Rounded, so that a last bit that differs between two machines changes nothing.
-    figures = (round(value, 3) + 0.0 for value in (step.rating.sure, step.mu, step.sigma))
-    rating, mu, sigma = figures
-    return Standing(0, step.name, step.version, rating, mu, sigma, *step[-4:])
+    rating, mu, sigma = (round(value, 3) + 0.0 for value in (step.rating.sure, step.mu, step.sigma))
+    counts = step.matches, step.wins, step.misses, step.crashes
+    return Standing(UNRANKED, step.name, step.version, rating, mu, sigma, *counts)
 
 
 def ranked(rows: Sequence[Row], merits: Sequence[float]) -> list[Row]:
@@ -100,7 +103,3 @@ def read_moment(text: str) -> int:
         )
     except (ValueError, OverflowError) as error:
         raise BadInput(f"{quoted(text)} is not a date; write 2026-03-01 or 2026-03-01T18:00+01:00") from error
-
-
-def moment_text(unix_ms: int) -> str:
-    return datetime.fromtimestamp(unix_ms // 1000, UTC).strftime("%Y-%m-%d %H:%M:%S UTC")

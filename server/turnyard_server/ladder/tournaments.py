@@ -1,6 +1,6 @@
 """How far a tournament has come, worked out afresh from the decisions and its matches."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import count
@@ -8,11 +8,11 @@ from typing import Literal, NamedTuple
 
 from turnyard_protocol.messages import name_key
 from turnyard_rules.match.events import Stake
-from turnyard_server.ladder.fit import Result, fit
+from turnyard_server.ladder.fit import Result, Strength, fit
 from turnyard_server.ladder.records import Record
 from turnyard_server.ladder.rulings import Rulings, Tournament
 from turnyard_server.ladder.schedule import tables_in_round
-from turnyard_server.ladder.standings import Placing, ranked
+from turnyard_server.ladder.standings import UNRANKED, Placing, ranked
 
 TURNAROUND_S = 1.0  # For a bot to be started again and to reconnect.
 
@@ -28,6 +28,7 @@ class Fixture(NamedTuple):
     number: int | None = None
     round: int = 0
     repeats: str | None = None
+    """The id of the void match whose place it takes."""
 
     @property
     def stake(self) -> Stake:
@@ -64,6 +65,11 @@ class Progress:
         return self.tournament.start.teams if self.tournament.start else self.tournament.checked_in
 
     @property
+    def awaited(self) -> list[str]:
+        """The invited teams that have not checked in."""
+        return [team for team in self.tournament.opening.invited or () if team not in self.teams]
+
+    @property
     def matches(self) -> int:
         """How many it has, or would have with the teams that have checked in."""
         opening = self.tournament.opening
@@ -75,52 +81,72 @@ class Progress:
     def played(self) -> int:
         return len({r.stake.fixture for r in self.records if r.match not in self._rulings.replayed})
 
+    @property
+    def matches_to_go(self) -> Counter[str]:
+        """By team."""
+        return Counter(name for fixture in self.pending for name in fixture.names)
+
+    def round_of(self, record: Record) -> int:
+        """Return a match's round, counted from 1."""
+        opening = self.tournament.opening
+        in_round = tables_in_round(len(self.teams), opening.seats) * opening.seats
+        return (record.stake.fixture or 0) // in_round + 1
+
     def of_round(self, number: int) -> list[Record]:
-        """Return the matches of a round, counted from 1."""
-        wanted = {fixture.number for fixture in self.fixtures if fixture.round == number - 1}
-        return [record for record in self.records if record.stake.fixture in wanted]
+        return [record for record in self.records if self.round_of(record) == number]
 
     def seconds_left(self, match_s: float) -> float:
         """Estimate the time to the end, if every team keeps one connection."""
         at_once = max(1, len(self.teams) // self.tournament.opening.seats)
-        busiest = max(Counter(team for fixture in self.pending for team in fixture.teams).values(), default=0)
+        busiest = max(self.matches_to_go.values(), default=0)
         return max(busiest, -(-(self.matches - self.played) // at_once)) * (match_s + TURNAROUND_S)
 
     @cached_property
     def standings(self) -> list[Placing]:
-        """Rank the teams as if the void matches had not been played and the banned teams had not come."""
-        names = sorted(name for name in self.teams if not self._rulings.is_banned(name))
-        places = {name_key(name): place for place, name in enumerate(names)}
-        results, seats = [], [list[tuple[Record, int]]() for _ in names]
-        for record in (record for record in self.records if record.match not in self._rulings.void):
-            seated = {
-                seat: places[key] for seat, key in enumerate(map(name_key, record.names)) if key in places
-            }
-            if len(seated) > 1:
-                table, placings = (record.stake.fixture or 0) // len(record.entrants), record.placings
-                results.append(
-                    Result(table, tuple(seated.values()), tuple(placings[seat] for seat in seated))
-                )
-                for seat, place in seated.items():
-                    seats[place].append((record, seat))
-        if not results:
+        """Rank the teams that have played, as if void matches and banned teams had not been."""
+        counted = list(self._counted())
+        seats_of: defaultdict[str, list[tuple[Record, int]]] = defaultdict(list)
+        for record, seats in counted:
+            for team, seat in seats.items():
+                seats_of[team].append((record, seat))
+        names = sorted(name for name in self.teams if name_key(name) in seats_of)
+        if not names:
             return []
-        rows = [
-            Placing(
-                *(0, name, " ".join(sorted({r.entrants[seat].version or "" for r, seat in own})).strip()),
-                *strength,
-                matches=len(own),
-                wins=sum(record.won(seat) for record, seat in own),
-                no_shows=sum(seat in (record.stake.absent or ()) for record, seat in own),
+        places = {name_key(name): place for place, name in enumerate(names)}
+        results = [
+            Result(
+                table=(record.stake.fixture or 0) // len(record.entrants),
+                teams=tuple(places[team] for team in seats),
+                ranks=tuple(map(record.placings.__getitem__, seats.values())),
             )
-            for name, strength, own in zip(names, fit(len(names), results), seats, strict=True)
+            for record, seats in counted
+        ]
+        rows = [
+            _placing(name, strength, seats_of[name_key(name)])
+            for name, strength in zip(names, fit(len(names), results), strict=True)
         ]
         return ranked(rows, [row.strength for row in rows])
 
+    def _counted(self) -> Iterator[tuple[Record, dict[str, int]]]:
+        """Yield each match that counts, with the seat of each team that counts."""
+        teams = set(map(name_key, self.teams)) - self._rulings.banned
+        for record in self.records:
+            seats = {team: seat for seat, team in enumerate(map(name_key, record.names)) if team in teams}
+            if len(seats) > 1 and record.match not in self._rulings.void:
+                yield record, seats
 
-def duration_text(seconds: float) -> str:
-    minutes = max(1, round(seconds / 60))
-    return f"{minutes} min" if minutes < 100 else f"{minutes / 60:.1f} h"
+
+def _placing(name: str, strength: Strength, seats: Sequence[tuple[Record, int]]) -> Placing:
+    versions = {record.entrants[seat].version for record, seat in seats}
+    return Placing(
+        UNRANKED,
+        name,
+        " ".join(sorted(filter(None, versions))),
+        *strength,
+        matches=len(seats),
+        wins=sum(record.won(seat) for record, seat in seats),
+        no_shows=sum(seat in (record.stake.absent or ()) for record, seat in seats),
+    )
 
 
 def _fixtures_of(tournament: Tournament) -> Iterator[Fixture]:

@@ -96,14 +96,10 @@ class Accounts:
         return tokens
 
     def revoke(self, names: Sequence[str]) -> None:
-        """Void the names' tokens, all or none. The names stay taken."""
+        """Void the names' tokens. The names stay taken."""
         with self.database.transaction() as connection:
-            for name in names:
-                statement = "UPDATE teams SET token_hash = NULL WHERE key = ?"
-                if not connection.execute(statement, (name_key(name),)).rowcount:
-                    raise BadInput(
-                        f"there is no team {name!r}, so nothing was revoked; see `turnyard teams list`"
-                    )
+            keys = [(name_key(name),) for name in names]
+            connection.executemany("UPDATE teams SET token_hash = NULL WHERE key = ?", keys)
 
     def revoked(self) -> set[str]:
         """Return the `name_key` of each team without a token."""

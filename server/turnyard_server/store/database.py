@@ -34,6 +34,13 @@ class Database:
             self._connection.execute("BEGIN IMMEDIATE")
             yield self._connection
 
+    @contextmanager
+    def snapshot(self) -> Iterator[sqlite3.Connection]:
+        """Read one consistent state, without waiting for another connection's writer."""
+        with self._lock, self._connection:
+            self._connection.execute("BEGIN")
+            yield self._connection
+
     def close(self) -> None:
         with self._lock:
             self._connection.close()

@@ -6,83 +6,136 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from turnyard_client.tokens import check_token
 from turnyard_protocol.messages import check_name, name_key
-from turnyard_rules.errors import BadInput, quoted
+from turnyard_rules.errors import BadInput, blaming, quoted
 
 _DELIMITERS = "\t;,|"
-_HEADINGS = (("team name", "team names", "teamname", "team", "teams"), ("name", "names"))  # The best first.
+_NO_DELIMITER = "\x1f"
+_HEADINGS = (
+    r"team ?names?|teams?",
+    r"(what is )?(your |the )?(team(.s)? name|name of( the| your)? team)( ?[?(].*)?",
+    r"names?",
+)
+"""Patterns for the column of names, the best first. The second is for a form's question."""
+_ANY_HEADING = "|".join(_HEADINGS)
 _HEADING_ROWS_MAX = 10  # A title and a few notes may stand above the headings.
-_FORMULA = re.compile(r"\s*[=+\-@]")
+_FORMULA = re.compile(
+    r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]"
+)  # Some spreadsheets take the full-width signs too.
 
 
 class _Row(NamedTuple):
     line: int
     cells: list[str]
 
+    def cell(self, index: int) -> str:
+        return self.cells[index] if index < len(self.cells) else ""
 
-def csv_text(rows: Iterable[Sequence[object]]) -> str:
+
+class _Sheet(NamedTuple):
+    headings: list[str]
+    rows: list[_Row]
+    names_at: int
+
+
+def csv_bytes(rows: Iterable[Sequence[object]]) -> bytes:
     """Write rows. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     output = io.StringIO()
     csv.writer(output).writerows(
         [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row]
         for row in rows
     )
-    return output.getvalue()
+    text = output.getvalue()
+    return text.encode("ascii" if text.isascii() else "utf-8-sig")  # Excel needs the mark to see UTF-8.
 
 
 def read_names(text: str, column: str | None = None) -> list[str]:
     """Return a list's team names: the column headed Team or Name, the one asked for, or the only one."""
-    if text.startswith(("PK\x03\x04", "ÐÏ")):
-        raise BadInput("this is a workbook; save it as CSV")
-    rows, index = _find_names(text, column)
-    seen: dict[str, tuple[int, str]] = {}
-    for line, cells in rows:
-        cell = cells[index] if index < len(cells) else ""
+    return list(_by_name(_sheet(text, column)))
+
+
+def read_tokens(text: str) -> dict[str, str]:
+    """Read what `teams issue` wrote, also after a spreadsheet has saved it again."""
+    sheet = _sheet(text, None)
+    if "token" not in sheet.headings:
+        raise BadInput("no column is headed Token; give the file that `turnyard teams issue` wrote")
+    tokens = {}
+    for name, row in _by_name(sheet).items():
+        with blaming(f"line {row.line}"):
+            tokens[name] = check_token(row.cell(sheet.headings.index("token")))
+    return tokens
+
+
+def _by_name(sheet: _Sheet) -> dict[str, _Row]:
+    rows: dict[str, _Row] = {}
+    lines: dict[str, int] = {}
+    for row in sheet.rows:
+        cell = row.cell(sheet.names_at)
         try:
             name = check_name(cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell)
         except ValueError as error:
-            raise BadInput(f"{quoted(cell)} cannot be a team's name. {error}", line=line) from error
-        if name_key(name) in seen:
-            raise BadInput(
-                f"{quoted(name)} is on line {seen[name_key(name)][0]} too; rename or remove one", line=line
-            )
-        seen[name_key(name)] = line, name
-    if not seen:
+            raise BadInput(f"{quoted(cell)} cannot be a team's name. {error}", line=row.line) from error
+        if (first := lines.setdefault(name_key(name), row.line)) != row.line:
+            raise BadInput(f"{quoted(name)} is on line {first} too; rename or remove one", line=row.line)
+        rows[name] = row
+    if not rows:
         raise BadInput("it names no team")
-    return [name for _, name in seen.values()]
+    return rows
 
 
-def _find_names(text: str, column: str | None) -> tuple[list[_Row], int]:
-    if declared := re.match(r'"?sep=(.)"?\n', text, re.IGNORECASE):  # Excel's own hint.
-        text, delimiters = text[declared.end() - 1 :], declared[1]
-    else:
-        delimiters = _DELIMITERS
-    tables = [_rows(text, delimiter) for delimiter in delimiters]
-    # The right delimiter cuts the most rows. With none that cuts any, it makes no difference.
-    tables.sort(key=lambda rows: -sum(len(row.cells) > 1 for row in rows))
+def _sheet(text: str, column: str | None) -> _Sheet:
+    if text.startswith(("PK\x03\x04", "ÐÏ")):
+        raise BadInput("this is a workbook; save it as CSV")
+    readings = _readings(text)
     numbered = int(column) - 1 if column and re.fullmatch("[1-9][0-9]{0,3}", column) else None
-    for headings in [(_plain(column),)] if column and numbered is None else _HEADINGS:
-        for rows in tables:
-            for place, row in enumerate(rows[:_HEADING_ROWS_MAX]):
-                found = [i for i, cell in enumerate(row.cells) if _plain(cell) in headings]
-                if found and numbered in (None, *found) and not _is_title(rows, place, headings):
-                    return _under(row, rows[place + 1 :]), found[0] if numbered is None else numbered
-    rows = tables[0]
+    for heading in [re.escape(_plain(column))] if column and numbered is None else _HEADINGS:
+        for rows in readings:
+            if sheet := _headed(rows, heading, numbered):
+                return sheet
+    rows = readings[0]
     if numbered is not None:
-        return rows, numbered
+        return _Sheet([], rows, numbered)
     if column:
         raise BadInput(f"no column is headed {quoted(column)}; check --column")
     used = {index for row in rows for index, cell in enumerate(row.cells) if cell}
     if len(used) > 1:
         raise BadInput("it has several columns and none is headed Team or Name; choose one with --column")
-    return rows, used.pop() if used else 0
+    return _Sheet([], rows, used.pop() if used else 0)
 
 
-def _is_title(rows: list[_Row], place: int, headings: Sequence[str]) -> bool:
+def _readings(text: str) -> list[list[_Row]]:
+    """Cut the text at each delimiter. The one that cuts the most rows comes first."""
+    if declared := re.match(r'"?sep=(.)"?\n', text, re.IGNORECASE):  # Excel's own hint.
+        return [_rows(text[declared.end() - 1 :], declared[1])]
+    readings = sorted((_rows(text, delimiter) for delimiter in _DELIMITERS), key=_rows_cut, reverse=True)
+    best = readings[0]
+    headed = any(re.fullmatch(_ANY_HEADING, _plain(c)) for row in best if row.cells[1:] for c in row.cells)
+    if 2 * _rows_cut(best) < len(best) and not headed:  # One column, with a comma in a few of its names.
+        return [_rows(text, _NO_DELIMITER)]
+    return readings
+
+
+def _rows_cut(rows: list[_Row]) -> int:
+    return sum(len(row.cells) > 1 for row in rows)
+
+
+def _headed(rows: list[_Row], heading: str, numbered: int | None) -> _Sheet | None:
+    for place, row in enumerate(rows[:_HEADING_ROWS_MAX]):
+        headings = [_plain(cell) for cell in row.cells]
+        found = [index for index, cell in enumerate(headings) if re.fullmatch(heading, cell)]
+        if found and numbered in (None, *found) and not _is_title(rows, place, heading):
+            return _Sheet(
+                headings, _under(row, rows[place + 1 :]), found[0] if numbered is None else numbered
+            )
+    return None
+
+
+def _is_title(rows: list[_Row], place: int, heading: str) -> bool:
     """Tell a title such as "Teams" from the row of headings that follows it."""
     alone = sum(map(bool, rows[place].cells)) == 1
     later = rows[place + 1 : _HEADING_ROWS_MAX]
-    return alone and any(_plain(cell) in (*headings, *_HEADINGS[1]) for row in later for cell in row.cells)
+    return alone and any(re.fullmatch(f"{heading}|names?", _plain(c)) for row in later for c in row.cells)
 
 
 def _under(headings: _Row, rows: list[_Row]) -> list[_Row]:

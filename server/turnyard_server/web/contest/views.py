@@ -13,8 +13,9 @@ from turnyard_rules.registry import game_names, load_game
 from turnyard_server.ladder.contest import Contest
 from turnyard_server.ladder.history import Step
 from turnyard_server.ladder.records import Record
-from turnyard_server.ladder.standings import Standings, moment_text, read_moment, standing_of
-from turnyard_server.ladder.tournaments import duration_text
+from turnyard_server.ladder.standings import Placing, Standings, read_moment, standing_of
+from turnyard_server.ladder.tournaments import Progress
+from turnyard_server.ladder.wording import counted, duration_text, moment_text
 from turnyard_server.store.summary import Query
 from turnyard_server.web.api import json_response
 from turnyard_server.web.contest.charts import Scale, course_of
@@ -22,6 +23,7 @@ from turnyard_server.web.pages import render
 
 CHART_POINTS = 240
 VERSIONS_SHOWN, OPPONENTS_SHOWN, MATCHES_SHOWN, DECISIONS_SHOWN = 30, 50, 10, 1000
+ROUND_MATCHES_SHOWN = 2000
 
 
 def standings_page(contest: Contest, request: Request) -> Response:
@@ -57,8 +59,10 @@ def bot_page(contest: Contest, request: Request) -> Response:
         with contest.index.ladder(game) as ladder:
             if latest := ladder.latest(team):
                 games[game] = latest
+    placings = _placings(contest, team)
     if not games:
-        return _page(request, "bot.html", name=_name_in_any_match(contest, team), game=None)
+        name = _name_in_any_match(contest, team)
+        return _page(request, "bot.html", name=name, game=None, placings=placings)
     game = request.query_params.get("game", "")
     game = game if game in games else max(games, key=lambda game: games[game].ended_at_ms)
     name = games[game].name
@@ -68,6 +72,7 @@ def bot_page(contest: Contest, request: Request) -> Response:
         name=name,
         game=load_game(game),
         games=[load_game(game) for game in games],
+        placings=placings,
         banned=contest.rulings().is_banned(name),
         **_ladder_story(contest, game, name),
     )
@@ -83,6 +88,9 @@ def tournament_page(contest: Contest, request: Request) -> Response:
         raise HTTPException(404, f"There is no tournament {quoted(name)}.")
     progress = contest.progress(name)
     rows, seconds = progress.standings, contest.seconds_left(progress)
+    number = _round(request, progress.tournament.opening.rounds)
+    latest = progress.records[::-1][:MATCHES_SHOWN]
+    records = progress.of_round(number)[:ROUND_MATCHES_SHOWN] if number else latest
     return _page(
         request,
         "tournament.html",
@@ -90,14 +98,14 @@ def tournament_page(contest: Contest, request: Request) -> Response:
         standings=Standings(progress.tournament.opening.game, rows, tournament=name),
         scale=Scale(min((row.low for row in rows), default=0), max((row.high for row in rows), default=1)),
         time_left=duration_text(seconds) if seconds and progress.phase in ("check-in", "running") else None,
-        latest=progress.records[: -MATCHES_SHOWN - 1 : -1],
+        round=number,
+        records=records,
         rulings=contest.rulings(),
     )
 
 
 def decisions_page(contest: Contest, request: Request) -> Response:
-    decisions = [decision for decision in contest.rulings().decisions if decision.action.type != "check_in"]
-    return _page(request, "decisions.html", decisions=decisions[: -DECISIONS_SHOWN - 1 : -1])
+    return _page(request, "decisions.html", decisions=contest.rulings().by_organiser[::-1][:DECISIONS_SHOWN])
 
 
 def _ladder_story(contest: Contest, game: str, name: str) -> dict[str, Any]:
@@ -132,6 +140,24 @@ def _name_in_any_match(contest: Contest, team: str) -> str:
     raise HTTPException(404, f"No bot called {quoted(team)} has finished a match here.")
 
 
+def _placings(contest: Contest, team: str) -> list[tuple[Progress, Placing]]:
+    """Return how the team stands in each of its tournaments, the latest first."""
+    entered = (
+        contest.progress(tournament.name)
+        for tournament in reversed(contest.rulings().tournaments.values())
+        if tournament.start and team in map(name_key, tournament.start.teams)
+    )
+    return [(one, row) for one in entered for row in one.standings if name_key(row.team) == team]
+
+
+def _round(request: Request, rounds: int) -> int | None:
+    if not (text := request.query_params.get("round")):
+        return None
+    if text not in map(str, range(1, rounds + 1)):
+        raise HTTPException(404, f"There is no round {quoted(text)}.")
+    return int(text)
+
+
 def _as_of(request: Request) -> int | None:
     return read_moment(text) if (text := request.query_params.get("as_of")) else None
 
@@ -143,5 +169,10 @@ def _bot_url(name: str, game: str) -> str:
 
 
 def _page(request: Request, template: str, **context: Any) -> Response:
-    helpers: dict[str, Any] = {"bot_url": _bot_url, "load_game": load_game, "moment_text": moment_text}
+    helpers: dict[str, Any] = {
+        "bot_url": _bot_url,
+        "counted": counted,
+        "load_game": load_game,
+        "moment_text": moment_text,
+    }
     return render(request, template, **helpers, **context)

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 
 from turnyard_protocol.messages import name_key
@@ -36,21 +37,12 @@ MIGRATIONS = (
 TIMED_MATCHES = 200
 
 
-class _File(Database):
-    @contextmanager
-    def snapshot(self) -> Iterator[sqlite3.Connection]:
-        """Read one consistent state, without waiting for a writer."""
-        with self._lock, self._connection:
-            self._connection.execute("BEGIN")
-            yield self._connection
-
-
 class Index:
     """Every method blocks. A server and a command may use the same file at once."""
 
     def __init__(self, path: Path | None = None) -> None:
-        self._writer = _File(path, MIGRATIONS)
-        self._reader = _File(path, MIGRATIONS) if path else self._writer
+        self._writer = Database(path, MIGRATIONS)
+        self._reader = Database(path, MIGRATIONS) if path else self._writer
 
     @classmethod
     def open(cls, data: Path) -> "Index":
@@ -76,28 +68,14 @@ class Index:
     def update(self, void: Collection[str], added: Iterable[Record] = (), gone: Iterable[str] = ()) -> None:
         """Take in matches and set which are void. All is rated in order of end time, then of id."""
         with self._writer.transaction() as sql:
-            marked = {match for (match,) in sql.execute("SELECT id FROM matches WHERE void")}
-            changed = [record for record in added if _insert(sql, record, record.match in void)]
-            dropped = set(gone)
-            for match in marked.symmetric_difference(void) | dropped:
-                now_void = match in void or match in dropped
-                if sql.execute(
-                    "UPDATE matches SET void = ? WHERE id = ? AND void != ?", (now_void, match, now_void)
-                ).rowcount:
-                    changed += _records(sql, "id = ?", match)
-            earliest: dict[str, Record] = {}
-            for record in sorted(changed, key=lambda record: (record.ended_at_ms, record.match)):
-                if record.stake.counts_for == "ladder":
-                    earliest.setdefault(record.game, record)
-            for record in earliest.values():
-                _rate_from(sql, record)
-            for match in dropped:
-                _delete(sql, match)
+            _update(sql, void, added, set(gone))
 
-    def clear(self) -> None:
+    def replace(self, void: Collection[str], records: Iterable[Record]) -> None:
+        """Start over with these matches. Readers see the old index until the new one is whole."""
         with self._writer.transaction() as sql:
             for table in ("matches", "entries", *history.TABLES):
                 sql.execute(f"DELETE FROM {table}")
+            _update(sql, void, records, set())
 
     def find(self, query: Query) -> tuple[Sequence[Record], int]:
         wanted = {"team": query.name and name_key(query.name), "game": query.game, "seats": query.seats}
@@ -125,6 +103,10 @@ class Index:
 
     def record(self, match: str) -> Record | None:
         return next(iter(self._select("id = ?", match)), None)
+
+    def ending_in(self, end: str) -> list[Record]:
+        """Return the matches whose ids end so, but no more than two."""
+        return self._select("substr(id, ?) = ? LIMIT 2", -len(end), end)
 
     def repeat_of(self, match: str) -> Record | None:
         return next(iter(self._select("repeats = ?", match)), None)
@@ -160,6 +142,31 @@ def _records(sql: sqlite3.Connection, condition: str, *values: object) -> Iterat
     return (Record.model_validate_json(stored) for (stored,) in rows)
 
 
+def _update(sql: sqlite3.Connection, void: Collection[str], added: Iterable[Record], gone: set[str]) -> None:
+    inserted = (record for record in added if _insert(sql, record, record.match in void))
+    # A match that is gone is voided first, which takes it out of the ratings.
+    changed = chain(inserted, _mark_void(sql, {*void, *gone}))
+    earliest: dict[str, Record] = {}
+    for record in (record for record in changed if record.stake.counts_for == "ladder"):
+        earliest[record.game] = min(earliest.get(record.game, record), record, key=_rating_order)
+    for record in earliest.values():
+        _rate_from(sql, record)
+    for match in gone:
+        _delete(sql, match)
+
+
+def _mark_void(sql: sqlite3.Connection, void: set[str]) -> Iterator[Record]:
+    """Make these the void matches, and yield those for which that is a change."""
+    marked = {match for (match,) in sql.execute("SELECT id FROM matches WHERE void")}
+    for match in marked ^ void:
+        sql.execute("UPDATE matches SET void = ? WHERE id = ?", (match in void, match))
+        yield from _records(sql, "id = ?", match)
+
+
+def _rating_order(record: Record) -> tuple[int, str]:
+    return record.ended_at_ms, record.match
+
+
 def _insert(sql: sqlite3.Connection, record: Record, void: bool) -> bool:
     stake, seats = record.stake, len(record.entrants)
     row = (record.match, record.game, seats, record.ended_at_ms, stake.counts_for == "ladder")
@@ -185,7 +192,7 @@ def _delete(sql: sqlite3.Connection, match: str) -> None:
 
 def _rate_from(sql: sqlite3.Connection, first: Record) -> None:
     """Rate a game's ladder again, from this match on."""
-    ladder, start = History(sql, first.game), (first.game, first.ended_at_ms, first.match)
+    ladder, start = History(sql, first.game), (first.game, *_rating_order(first))
     since = "game = ? AND (ended_at_ms, id) >= (?, ?)"
     for record in _records(sql, f"{since} AND rated", *start):
         ladder.take_back(record)

@@ -1,15 +1,10 @@
-"""Versions, and the other short labels that people type."""
+"""Derives a bot's version from its files."""
 
 import hashlib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
-
-from pydantic import TypeAdapter, ValidationError
 
 from turnyard_client.players.launch import BotSpec
-from turnyard_protocol.messages import Identifier, Version
-from turnyard_rules.errors import BadInput, quoted
 from turnyard_server.batch.bot_files import digests_of, files_of
 
 _LEFTOVERS = ("*.log", "*.pyc", ".*")
@@ -24,24 +19,9 @@ def version_of_folder(folder: Path, command: str) -> str:
     return _hashed(files_of((), [folder], _LEFTOVERS), [command])
 
 
-def checked_version(text: str) -> str:
-    return _checked(text, Version, "1 to 40 letters, digits, dots, +, - or _")
-
-
-def checked_identifier(text: str) -> str:
-    return _checked(text, Identifier, "1 to 64 letters, digits, - or _")
-
-
 def _hashed(files: Iterable[str], words: Sequence[str]) -> str:
     # Without their folders, so that a bot keeps its version when it is moved or a teammate runs it.
     parts = sorted(f"{Path(name).name} {digest}" for name, digest in digests_of(files).items())
     text = "\0".join([*parts, *(Path(word).name for word in words)])
     # The prefix stops a spreadsheet from reading a hash such as 1234e567 as a number.
     return "sha-" + hashlib.sha256(text.encode(errors="replace")).hexdigest()[:8]
-
-
-def _checked(text: str, kind: Any, rule: str) -> str:
-    try:
-        return str(TypeAdapter(kind).validate_python(text))
-    except ValidationError as error:
-        raise BadInput(f"{quoted(text)} is not {rule}, with a letter or digit first") from error
