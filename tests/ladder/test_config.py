@@ -48,8 +48,9 @@ def test_a_bad_config_file_is_explained(capfd, text, sentence):
 
 
 def test_a_number_may_be_in_quotes():
-    Path("contest.toml").write_text('port = "7500"')
-    assert load_config(Path("contest.toml"), {}, ()).port == 7500
+    Path("contest.toml").write_text('port = "7500"\n[limits]\nnames = "9"')
+    config = load_config(Path("contest.toml"), {}, ())
+    assert (config.port, config.limits.names) == (7500, 9)
 
 
 def test_a_bad_flag_is_named(capfd):

@@ -1,11 +1,14 @@
 """Lists of teams as spreadsheets save them, and their tokens."""
 
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from tests.support.cli import output_of, refusal_of
+from turnyard_protocol.errors import PeerError
 from turnyard_rules.errors import BadInput
+from turnyard_server.store.accounts import Accounts
 from turnyard_server.store.files import read_text
 from turnyard_server.store.spreadsheets import csv_bytes, read_names, read_tokens
 
@@ -35,7 +38,7 @@ def test_team_lists_are_read_as_spreadsheets_save_them(text):
     [
         ("Red,1\nBlue,2\n", "choose one with --column"),
         ("Team\nRed\nRED\n", "line 3: 'RED' is on line 2 too"),
-        ("Team,Coach\n,Ann\n", "line 2: '' cannot be a team's name"),
+        ("Team,Coach\n,Ann\n", "line 2: this row has no team's name"),
         ("Team,Coach\nRed, the best,Ann\n", "line 2: this row has more cells"),
     ],
 )
@@ -81,6 +84,18 @@ def test_tokens_are_found_among_other_columns_and_a_mangled_one_is_refused():
         read_tokens("team,token\nRed,1.2E+39\n")
     with pytest.raises(BadInput, match="no column is headed Token"):
         read_tokens("team,coach\nRed,Ann\n")
+
+
+def test_a_team_with_its_token_is_told_how_its_name_is_spelt():
+    """A spreadsheet curls an apostrophe, and the team types a straight one."""
+    curled, accounts = "O\N{RIGHT SINGLE QUOTATION MARK}Brien", Accounts(None)
+    with closing(accounts.database):
+        (token,) = accounts.issue([curled])
+        with pytest.raises(PeerError, match=f"this token is for the name {curled}"):
+            accounts.admit("O'Brien", token, closed=True, names_max=9)
+        with pytest.raises(PeerError) as refusal:
+            accounts.admit("O'Brien", "x" * 20, closed=True, names_max=9)
+    assert curled not in str(refusal.value)
 
 
 def test_a_misspelt_name_revokes_nobody(capfd):

@@ -100,7 +100,8 @@ def _read(path: Path) -> Config:
     with using(path):
         table = with_plain_keys(read_toml(path), list(Config.model_fields))
         if isinstance(table.get("limits"), dict):
-            table["limits"] = with_plain_keys(table["limits"], list(Limits.model_fields))
+            limits = with_plain_keys(table["limits"], list(Limits.model_fields))
+            table["limits"] = {name: _unquoted(value) for name, value in limits.items()}
         if isinstance(table.get("set"), dict):
             table["set"] = _assignments(table["set"], table.get("game"))
         config = Config(**table)

@@ -25,6 +25,7 @@ MIGRATIONS = (
     "CREATE TABLE decisions (number INTEGER PRIMARY KEY, decision BLOB NOT NULL)",
 )
 HOUSE_PREFIX = "house:"
+_CLOSED = "This contest needs the name and token that the organiser issued"
 _RESERVED = f"Names that begin with {HOUSE_PREFIX} are the server's own; choose another"
 
 
@@ -64,9 +65,7 @@ class Accounts:
         if hmac.compare_digest(token_hash or b"", _hash(token or "")) and (issued or not closed):
             return spelling, None
         if closed:
-            raise PeerError(
-                Code.UNAUTHORISED, "This contest needs the name and token that the organiser issued"
-            )
+            raise PeerError(Code.UNAUTHORISED, _CLOSED + self._name_for(token))
         raise PeerError(Code.UNAUTHORISED, f"The name {spelling} is taken; give its token, or choose another")
 
     def team_of(self, name: str, token: str) -> str | None:
@@ -110,6 +109,13 @@ class Accounts:
         with self.database.transaction() as connection:
             rows = connection.execute("SELECT name, issued, token_hash IS NULL FROM teams ORDER BY key")
             return [Team(name, bool(issued), bool(revoked)) for name, issued, revoked in rows]
+
+    def _name_for(self, token: str | None) -> str:
+        """Return a hint for a team that has its token and has misspelt its name."""
+        with self.database.transaction() as connection:
+            query = "SELECT name FROM teams WHERE issued AND token_hash = ?"
+            owner = connection.execute(query, (_hash(token or ""),)).fetchone()
+        return f"; this token is for the name {owner[0]}" if owner else ""
 
 
 def _hash(token: str) -> bytes:

@@ -71,7 +71,8 @@ def _by_name(sheet: _Sheet) -> dict[str, _Row]:
     rows: dict[str, _Row] = {}
     lines: dict[str, int] = {}
     for row in sheet.rows:
-        cell = row.cell(sheet.names_at)
+        if not (cell := row.cell(sheet.names_at)):
+            raise BadInput("this row has no team's name; fill it in, or remove the row", line=row.line)
         try:
             name = check_name(cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell)
         except ValueError as error:
