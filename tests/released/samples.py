@@ -1,0 +1,39 @@
+"""What the recorder and the tests both ask of the samples."""
+
+import json
+
+from tests.support.cli import PATIENT
+from turnyard_server import open_log
+
+SHORT_MATCHES = ["--set=max_turns=30", "--set=planets_per_seat=3", *PATIENT]
+SERVE = ["--game=planetwars", "--seats=2", *SHORT_MATCHES]
+BATCH = [
+    "batch",
+    "planetwars",
+    "house:greedy",
+    "house:random",
+    *SHORT_MATCHES,
+    "--jobs=1",
+    "--out=batch",
+    "--json",
+]
+
+
+def facts_of_log(path):
+    log = open_log(path)
+    end = log.verify()
+    return {
+        "names": list(end.names),
+        "turns": [log.first_turn, log.turns],
+        "orders": sum(len(play.orders) for match in log.replay() for play in match.played.plays),
+        "last tallies": [list(tally) for tally in log.game.tallies(log.at(log.turns).state)],
+        "outcome": end.outcome.model_dump(mode="json"),
+    }
+
+
+def facts_of_contest(run, source):
+    """`run` takes a command's words, and returns its output."""
+    return {
+        "ladder": json.loads(run("standings", source, "--json")),
+        "tournament": json.loads(run("standings", source, "--tournament=final", "--json")),
+    }
