@@ -1,8 +1,8 @@
 """How soon the viewer shows a match and any turn of it, and whether it rests when paused.
 
-    python -m tests.benchmarks.viewer LOG...
+    python -m tests.benchmarks.viewer FILE...
 
-Each log gets a new `turnyard view` and a new browser profile, so nothing is cached on either side.
+Each file gets a new `turnyard view` and a new browser profile, so nothing is cached on either side.
 """
 
 import statistics
@@ -24,7 +24,8 @@ new MutationObserver(([{ target }]) => {
   setTimeout(() => { shownAt.has(turn) || shownAt.set(turn, performance.now()); window.onShown?.(); });
 }).observe(document, { subtree: true, attributeFilter: ["data-turn"] });
 """
-SEEK = """turn => new Promise((resolve) => {
+SEEK = """turn => new Promise((resolve, reject) => {
+  setTimeout(() => reject(new Error(`turn ${turn} was never shown`)), 30_000);
   const asked = performance.now();
   shownAt.delete(turn);
   window.onShown = () => shownAt.has(turn) && resolve(shownAt.get(turn) - asked);

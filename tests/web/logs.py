@@ -5,9 +5,10 @@ from functools import cache
 from tests.support.matches import play_house, play_out
 from turnyard_rules.match.creation import MatchPlan
 from turnyard_rules.match.events import Entrant
+from turnyard_rules.match.forking import fork_plan
 from turnyard_rules.registry import load_game
 
-TURNS = 60
+TURNS, FORK_TURN = 60, 23
 SMALL = {
     "ants": {"turns": TURNS, "map_rows": 40, "map_cols": 60, "map_hills": 1},
     "halite1": {"max_turns": TURNS, "dimensions": (20, 20)},
@@ -20,6 +21,15 @@ MARKUP = "<img src=x onerror=alert(1)></script>"
 @cache
 def house_match(game):
     return play_house(load_game(game), ["greedy", "random"], **SMALL[game])
+
+
+@cache
+def forked_match(game):
+    """The house match again from `FORK_TURN` on, with the same orders."""
+    history = house_match(game).history
+    created = history[0].created
+    start = fork_plan(history[FORK_TURN]).create(created.entrants, seed=int(created.seed))
+    return play_out(start, lambda match, seat: history[match.turn + 1].played.plays[seat].orders)
 
 
 @cache

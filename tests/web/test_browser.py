@@ -1,15 +1,18 @@
 """The viewer in Chromium. Any error in a page, a breach of its policy included, fails the test."""
 
 import json
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.web.chromium import CHROMIUM, COUNT_DRAWING, chromium
-from tests.web.logs import MARKUP, SMALL, TURNS, house_match, scripted_match
+from tests.web.logs import FORK_TURN, MARKUP, SMALL, TURNS, forked_match, house_match, scripted_match
 from tests.web.puppets import TOKENS, seated, seated_again
 from tests.web.sites import hosting, showing
 from turnyard_protocol.messages import Note
+from turnyard_rules.match.importing import export_replay
+from turnyard_rules.match.log import MatchLog
 from turnyard_server.store.notes import keep_notes
 from turnyard_server.web import frames
 from turnyard_server.web.export import html_page
@@ -59,6 +62,9 @@ def folder(tmp_path_factory):
     (folder / "scripted").write_bytes(scripted_match().log)
     notes = [Note(unit=1, text=f"mine {MARKUP}"), Note(x=1, y=1, colour="#f0f"), Note(text="a whole turn")]
     keep_notes(folder / "scripted", 6, [notes + [Note(x=1, y=1, colour="#f0f")] * 5])
+    (folder / "fork").write_bytes(forked_match("halite3").log)
+    for turn, text in [(FORK_TURN, "getting ready"), (FORK_TURN + 1, "first move")]:
+        keep_notes(folder / "fork", turn, [[Note(text=text)]])
     return folder
 
 
@@ -151,13 +157,60 @@ def test_a_paused_viewer_draws_nothing(page, site):
     visit(page, f"{site}/matches/scripted", TURNS)
     expect(page.locator("#ledger")).to_contain_text("burned")  # The whole timeline is in.
     assert drawn_in_a_while() == 0
+    before = page.evaluate("drawn")
+    page.keyboard.press("ArrowLeft")
+    reach(page, TURNS - 1)
+    assert page.evaluate("drawn") > before
+
+
+def test_a_new_address_wins_over_the_viewers_own_rewriting(page, site):
+    visit(page, f"{site}/matches/scripted", 5)
+    page.evaluate("location.hash = 'turn=30'; history.replaceState(null, '', '#turn=5')")
+    reach(page, 30)
+
+
+def test_stepping_back_fetches_many_turns_at_once(page, site):
+    visit(page, f"{site}/matches/scripted", 40)
+    for turn in range(39, 29, -1):
+        press(page, "ArrowLeft")
+        reach(page, turn)
+    fetched = page.evaluate("performance.getEntriesByType('resource').map(({ name }) => name)")
+    assert [url.partition("?")[2] for url in fetched if "/frames" in url] == [
+        "from=40&count=2",
+        "from=30&count=10",
+    ]
+
+
+@pytest.mark.parametrize("exported", [False, True], ids=["served", "exported"])
+def test_a_fork_begins_at_its_own_first_turn(page, site, folder, tmp_path, exported):
+    (tmp_path / "page.html").write_bytes(html_page(folder / "fork"))
+    page.goto(((tmp_path / "page.html").as_uri() if exported else f"{site}/matches/fork") + "#turn=0")
+    reach(page, FORK_TURN)
+    expect(page.locator("#subtitle")).to_contain_text(f"forked at turn {FORK_TURN}")
+    expect(page.locator("#events .event")).to_contain_text(["getting ready", "first move"])
+    press(page, "ArrowLeft", "PageDown")
+    reach(page, FORK_TURN + 10)
+    expect(page.locator("#ledger")).to_contain_text("burned")
+    width = page.locator("#scrubber").bounding_box()["width"]
+    page.locator("#scrubber").click(position={"x": width * (49 - FORK_TURN) / (TURNS - FORK_TURN), "y": 20})
+    reach(page, 49)
     press(page, "Space")
-    assert (
-        page.evaluate(
-            "new Promise(done => { const was = drawn; requestAnimationFrame(() => done(drawn - was)) })"
-        )
-        > 1
-    )
+    expect(page.locator("#verdict")).to_be_visible()
+    press(page, "Home")
+    reach(page, FORK_TURN)
+
+
+def test_an_official_replay_has_no_times_and_an_unfinished_log_no_result(page, tmp_path):
+    log = house_match("halite1").log
+    (tmp_path / "official").write_bytes(export_replay(MatchLog(log)))
+    (tmp_path / "unfinished").write_bytes(log[: log.index(b'{"turn":8,') + 20])
+    with showing(tmp_path) as site:
+        visit(page, f"{site}/matches/official", TURNS)
+        expect(page.locator("#verdict")).to_contain_text("wins")
+        expect(page.locator("#charts b")).to_have_text(["score", "strength", "production"])
+        page.goto(f"{site}/matches/unfinished")
+        reach(page, 7)
+        expect(page.locator("#verdict")).to_have_text("The log ends here, before the match did")
 
 
 def test_a_click_explains_a_refused_order_also_after_panning_round_the_torus(page, site):
@@ -167,6 +220,7 @@ def test_a_click_explains_a_refused_order_also_after_panning_round_the_torus(pag
     click_square(page, (x + 8) % 16, (y + 8) % 16, side=16)
     for text in ("Ship 1", f"x {x}, y {y}", "move north", "Refused: ship 1 has too little cargo"):
         expect(page.locator("#inspector")).to_contain_text(text)
+    expect(page.locator("#readout")).to_contain_text(f"x {x}, y {y}")
     page.get_by_text("Go to its last turn").click()
     reach(page, 19)
 
@@ -284,10 +338,10 @@ def test_a_team_follows_its_match_live_rewinds_and_outlasts_a_restart(page, tmp_
         table.play(2)
         expect(page.locator("#turns")).to_have_text("/ 3")
         reach(page, 0)
-        expect(page.locator("#events .event")).to_have_text(["0bob bob on turn 1"])
+        expect(page.locator("#events .event")).to_have_text(["0bob bob on turn 0", "0bob bob on turn 1"])
         press(page, "End")
     expect(page.get_by_role("alert")).to_contain_text("Waiting for the server")
-    port = int(service.site_url.rpartition(":")[2])
+    port = urlsplit(service.site_url).port
     with (
         hosting(tmp_path, "planetwars", http_port=port) as service,
         seated_again(service, 3, session="one") as table,
@@ -298,6 +352,14 @@ def test_a_team_follows_its_match_live_rewinds_and_outlasts_a_restart(page, tmp_
         expect(page.locator("#live")).to_be_hidden()
         press(page, "End")
         expect(page.locator("#verdict")).to_be_visible()
+
+
+def test_a_spectator_is_told_when_the_server_comes_back_without_the_match(page, tmp_path):
+    with hosting(tmp_path / "first", "planetwars") as service, seated(service) as table:
+        page.goto(f"{service.site_url}/matches/{table.id}")
+        reach(page, 0)
+    with hosting(tmp_path / "second", "planetwars", http_port=urlsplit(service.site_url).port):
+        expect(page.get_by_role("alert")).to_contain_text("There is no match")
 
 
 def test_the_projector_moves_from_match_to_match(page, tmp_path):
@@ -312,5 +374,5 @@ def test_the_projector_moves_from_match_to_match(page, tmp_path):
         screen = hurried.locator("iframe")
         expect(screen.content_frame.locator("#seats")).to_contain_text("bot 1")
         shown = screen.get_attribute("src")
-        screen.content_frame.locator("#last").click()
+        screen.content_frame.locator("body").press("End")
         expect(screen).not_to_have_attribute("src", shown)

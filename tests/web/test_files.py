@@ -7,14 +7,18 @@ import shutil
 import pytest
 
 from tests.support.cli import refusal_of
-from tests.web.logs import MARKUP, SMALL, TURNS, house_match, scripted_match
+from tests.support.matches import entrants, play_out
+from tests.web.logs import FORK_TURN, MARKUP, SMALL, TURNS, forked_match, house_match, scripted_match
 from tests.web.sites import ask, showing, viewing
 from turnyard_protocol.messages import Note
 from turnyard_protocol.model import to_json
+from turnyard_rules.match.creation import MatchPlan
 from turnyard_rules.match.importing import export_replay
 from turnyard_rules.match.log import MatchLog
+from turnyard_rules.registry import load_game
+from turnyard_rules.replays import Scenario
 from turnyard_server.store.notes import companion_path, keep_notes
-from turnyard_server.web import folder
+from turnyard_server.web import folder, frames
 from turnyard_server.web.notes import note_files, read_notes
 
 
@@ -30,11 +34,40 @@ def site(tmp_path):
 def test_frames_are_the_match_as_it_was_played_in_any_order_of_asking(site, game):
     history = house_match(game).history
     for first in (50, 0, 3, 48, len(history) - 1):
-        frames = ask(f"{site}/api/matches/{game}/frames?from={first}&count=3").json["frames"]
-        for frame, match in zip(frames, history[first : first + 3], strict=True):
+        found = ask(f"{site}/api/matches/{game}/frames?from={first}&count=3").json["frames"]
+        for frame, match in zip(found, history[first : first + 3], strict=True):
             assert frame["turn"] == match.turn
             assert frame["board"].items() >= json.loads(to_json(match.game.describe(match.state))).items()
             assert frame["orders"] == [play.orders.tolist() for play in match.played.plays]
+
+
+@pytest.mark.parametrize("game", SMALL)
+def test_a_fork_is_served_from_its_own_first_turn(site, tmp_path, game):
+    (tmp_path / "fork").write_bytes(forked_match(game).log)
+    fork, parent = f"{site}/api/matches/fork", f"{site}/api/matches/{game}"
+    overview = ask(fork).json
+    assert (overview["first_turn"], overview["forked_from"]) == (FORK_TURN, ask(parent).json["match"])
+    assert ask(f"{fork}/frames?from={FORK_TURN - 1}").status == 404
+
+    start, *rows = ask(f"{fork}/timeline?count=9").json["rows"]
+    assert (start["turn"], start["budget_ms"]) == (FORK_TURN, overview["time_control"]["setup_ms"])
+    assert "ledger" not in start
+    assert rows == ask(f"{parent}/timeline?from={FORK_TURN + 1}&count=8").json["rows"]
+    assert ask(f"{fork}/frames?from=50").json == ask(f"{parent}/frames?from=50").json
+
+
+def test_a_fallen_ant_is_linked_to_the_enemies_that_it_fought():
+    game = load_game("ants")
+    rows = ["a.......b.", "........b.", "..........", "...ab.....", "..........", "..........", ".0......1."]
+    text = "rows 7\ncols 10\nplayers 2\n" + "".join(f"m {row}\n" for row in rows)
+    plan = MatchPlan.standard(game, scenario=True, food="none")
+    settings = plan.scenario.settings
+    plan = MatchPlan(game, Scenario(settings, game.read_map(text, settings, 2)), plan.time_control)
+    collide = [[[3, 3, 1]], []]
+    match = play_out(plan.create(entrants(2), seed=1), lambda _, seat: collide[seat], 1).history[-1]
+    board = frames.frame(match)["board"]
+    assert board["dead"][:, :2].tolist() == [[0, 0], [3, 4], [3, 4]]
+    assert sorted(board["fights"].tolist()) == [[0, 0, 0, 0, 8, 1], [0, 0, 0, 1, 8, 1]]
 
 
 def test_answers_are_compressed_for_those_who_ask(site):
@@ -49,7 +82,9 @@ def test_every_unit_of_halite_is_accounted_for(site):
         for row in ask(f"{site}/api/matches/halite3/timeline?from={first}").json["rows"]
     ]
     first, *_, last = (match.state for match in house_match("halite3").history)
-    for seat in range(2):
+    for seat, shipyard in enumerate(ask(f"{site}/api/matches/halite3").json["map"]["shipyards"]):
+        delivered = [amount for row in rows for *cell, amount in row["deliveries"] if cell == shipyard]
+        assert sum(delivered) == last.deposited[seat]
         total = {label: sum(row["ledger"][label][seat] for row in rows) for label in rows[0]["ledger"]}
         assert total["burned"] > 0
         assert last.banks[seat] == first.banks[seat] + last.deposited[seat] - total["spent"]
@@ -176,6 +211,7 @@ def test_view_prints_the_address_of_the_moment_and_stops_cleanly(tmp_path):
         (["missing"], "missing: there is no such file"),
         (["log", "--flog", "missing"], "missing: there is no such file"),
         (["log", "--turn", "61"], "there is no turn 61; the match has turns 0 to 60"),
+        (["fork", "--turn", "22"], "there is no turn 22; the match has turns 23 to 60"),
         (["log", "--seat", "2"], "there is no seat 2"),
         ([".", "--turn", "1"], "--turn, --seat and --flog belong to one match"),
     ],
@@ -183,4 +219,5 @@ def test_view_prints_the_address_of_the_moment_and_stops_cleanly(tmp_path):
 def test_view_refuses_what_it_cannot_show(tmp_path, monkeypatch, capfd, arguments, sentence):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "log").write_bytes(scripted_match().log)
+    (tmp_path / "fork").write_bytes(forked_match("halite3").log)
     assert refusal_of(capfd, "view", *arguments).startswith(sentence)

@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing
 from types import SimpleNamespace
 from urllib.parse import urlencode, urlsplit
 
+import pytest
 import trio
 from starlette.applications import Starlette
 from starlette.responses import Response
@@ -13,7 +14,7 @@ from starlette.routing import Route, WebSocketRoute
 from trio_websocket import ConnectionClosed, wrap_client_stream
 
 from tests.support.cli import wait_until
-from tests.web.logs import house_match
+from tests.web.logs import SMALL, house_match
 from tests.web.puppets import NAMES, TOKENS, greeted, seated, signed_in
 from tests.web.sites import ask, hosting, in_background
 from turnyard_rules.match.log import MatchLog
@@ -61,10 +62,15 @@ def test_the_front_page_shows_who_waits_and_who_plays(tmp_path):
         assert "Content-Security-Policy" in ask(f"{service.site_url}/standings").headers
 
 
-def test_a_running_match_is_shown_without_its_secrets(tmp_path):
-    with hosting(tmp_path, "planetwars") as service, seated(service, session="my-session") as table:
+@pytest.mark.parametrize("game", SMALL)
+def test_a_running_match_is_shown_without_its_secrets(tmp_path, game):
+    with (
+        hosting(tmp_path, game, spectating=Spectating(open_board=True)) as service,
+        seated(service, session="my-session") as table,
+    ):
         table.play(3)
-        assert statuses(service, table, **signed_in(ADA)) == [200, 200, 200, 200, 403, 403]
+        for headers in ({}, signed_in(ADA)):
+            assert statuses(service, table, **headers) == [200, 200, 200, 200, 403, 403]
         assert first_news(service, table) == {"turns": 3, "live": True, "outcome": None}
         paths = [
             "/",
@@ -109,14 +115,6 @@ def test_a_finished_match_stays_hidden_while_its_map_is_in_use(tmp_path):
         (row,) = listed(service)
         assert (row["withheld"], row["outcome"], row["misses"]) == (True, None, None)
         assert "Under fog" in ask(f"{service.site_url}/").text
-
-
-def test_an_open_board_is_for_everyone(tmp_path):
-    with (
-        hosting(tmp_path, "ants", spectating=Spectating(open_board=True)) as service,
-        seated(service) as table,
-    ):
-        assert statuses(service, table) == [200, 200, 200, 200, 403, 403]
 
 
 def test_a_delayed_board_ends_at_the_last_ripe_turn(tmp_path, monkeypatch):

@@ -5,13 +5,12 @@ import sys
 import threading
 import webbrowser
 
+_DESKTOP_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")
+
 
 def open_in_browser(url: str) -> None:
     """Do nothing without a desktop, where Python would start a text browser in this very terminal."""
-    desktop = sys.platform in ("darwin", "win32") or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & set(
-        os.environ
-    )
+    desktop = sys.platform in ("darwin", "win32") or any(map(os.environ.get, _DESKTOP_VARIABLES))
     if desktop and sys.stdout.isatty():
-        threading.Thread(
-            target=webbrowser.open, args=(url,), daemon=True
-        ).start()  # Some browsers never return.
+        # Some browsers never return.
+        threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()

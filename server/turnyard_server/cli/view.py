@@ -42,7 +42,7 @@ def view(
     file
         A log or an official replay; or a folder, whose list picks up new matches.
     turn
-        Start paused, after this many turns.
+        Start paused, after this many turns. 0 is the start, a fork's too.
     seat
         Follow this seat, under its fog of war if the game has any.
     flog
@@ -82,7 +82,7 @@ def _check(library: LocalLibrary, file: Path, turn: int | None, seat: int | None
     except BadInput as error:  # The page says the same, and shows the match once the file is mended.
         say(f"turnyard: {error}")
         return
-    if turn is not None and turn > reel.last_turn:
-        raise BadInput(f"there is no turn {turn}; the match has turns 0 to {reel.last_turn}")
+    if turn is not None and turn != 0 and not reel.first_turn <= turn <= reel.last_turn:
+        raise BadInput(f"there is no turn {turn}; the match has turns {reel.first_turn} to {reel.last_turn}")
     if seat is not None and seat >= reel.match.seats:
         raise BadInput(f"there is no seat {seat}; the match has seats 0 to {reel.match.seats - 1}")

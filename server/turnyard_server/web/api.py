@@ -64,15 +64,12 @@ class Api:
     async def _overview(self, request: Request) -> Response:
         reel = await self._open(request)
         notes = await self._library.note_files(request, request.path_params["id"], reel)
-        return await self._answer(
-            request,
-            lambda: {
-                **frames.overview(reel.match, reel.last_turn, reel.outcome),
-                "live": reel.live,
-                "noted_seats": [seat for seat, path in notes.items() if path.exists()],
-                "flogs": len(self._library.flogs()),
-            },
-        )
+
+        def gather() -> dict[str, Any]:
+            noted_seats = (seat for seat, path in notes.items() if path.exists())
+            return frames.overview(reel, noted_seats, len(self._library.flogs()))
+
+        return await self._answer(request, gather)
 
     async def _frames(self, request: Request) -> Response:
         reel = await self._open(request)
@@ -137,8 +134,9 @@ class Api:
             except (HTTPException, BadInput):
                 await socket.close(_TRY_AGAIN_LATER, "This match cannot be watched now.")
                 return
-            if told != (progress := {"turns": reel.last_turn, "live": reel.live, "outcome": reel.outcome}):
-                await socket.send_text(to_json(told := progress).decode())
+            if (progress := frames.progress(reel)) != told:
+                await socket.send_text(to_json(progress).decode())
+                told = progress
             await trio.sleep(LIVE_PERIOD_S)
         await socket.close()
 
@@ -156,8 +154,9 @@ class Api:
 
 
 def _turns(request: Request, reel: Reel, most: int) -> range:
-    first = listing.number(request, "from", 0) or 0
-    if first > reel.last_turn:
+    asked = listing.number(request, "from", 0)
+    first = reel.first_turn if asked is None else asked
+    if not reel.first_turn <= first <= reel.last_turn:
         raise HTTPException(404, f"There is no turn {first} to be seen.")
     return range(first, first + (listing.number(request, "count", 1, most) or most))
 

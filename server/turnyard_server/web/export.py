@@ -27,17 +27,19 @@ _RELATIVE_IMPORT = re.compile(r"""(from\s+["'])(\.[^"']+)""")
 def html_page(log_path: Path) -> bytes:
     """Make the page for a log or an official replay, with any notes that lie beside it."""
     reel = read_reel(log_path)
-    notes, matches, packs = notes_beside(log_path, reel), reel.replay(0), []
+    notes = notes_beside(log_path, reel)
+    matches = reel.replay(reel.first_turn)
     rows: list[object] = []
+    packs = []
     with using(log_path):
         while batch := list(islice(matches, FRAMES_PER_PACK)):
             turns = range(batch[0].turn, batch[-1].turn + 1)
-            rows += map(frames.timeline_row, batch)
+            rows += [frames.timeline_row(match) for match in batch]
             packs.append(_pack({"frames": list(map(frames.frame, batch)), "notes": read_notes(notes, turns)}))
-    overview = frames.overview(reel.match, reel.last_turn, reel.outcome)
     data = {
-        "overview": _pack({**overview, "live": False, "noted_seats": list(notes), "flogs": 0}),
+        "overview": _pack(frames.overview(reel, notes)),
         "timeline": _pack(rows),
+        "first_turn": reel.first_turn,
         "frames_per_pack": FRAMES_PER_PACK,
         "packs": packs,
     }

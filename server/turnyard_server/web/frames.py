@@ -1,11 +1,12 @@
 """What the viewer is told of a match. docs/http-api.md describes each field."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from turnyard_protocol.messages import Receipt
 from turnyard_rules.match.fold import Match
 from turnyard_rules.match.moments import highlights_of
-from turnyard_rules.turns import Outcome
+from turnyard_server.web.library import Reel
 from turnyard_web.drawing import drawing_of
 
 _MISHAPS = {
@@ -16,14 +17,14 @@ _MISHAPS = {
 }
 
 
-def overview(match: Match, last_turn: int, outcome: Outcome | None) -> dict[str, Any]:
-    """Describe what never changes. Seeds, sessions and planned luck are never part of it."""
-    game, created = match.game, match.created
+def overview(reel: Reel, noted_seats: Iterable[int], flogs: int = 0) -> dict[str, Any]:
+    """Describe the match as a whole. Seeds, sessions and planned luck are never part of it."""
+    game, created = reel.match.game, reel.match.created
     return {
         "match": created.match,
         "game": game.name,
         "title": game.title,
-        "names": match.names,
+        "names": reel.match.names,
         "fog_of_war": game.fog_of_war,
         "drawn": drawing_of(game.name).script is not None,
         "tally_labels": game.tally_labels,
@@ -33,9 +34,16 @@ def overview(match: Match, last_turn: int, outcome: Outcome | None) -> dict[str,
         "settings": created.settings,
         "map": created.map,
         "map_size": created.map.size,
-        "turns": last_turn,
-        "outcome": outcome,
+        "forked_from": created.fork and created.fork.parent,
+        "first_turn": reel.first_turn,
+        **progress(reel),
+        "noted_seats": list(noted_seats),
+        "flogs": flogs,
     }
+
+
+def progress(reel: Reel) -> dict[str, Any]:
+    return {"turns": reel.last_turn, "live": reel.live, "outcome": reel.outcome}
 
 
 def frame(match: Match) -> dict[str, Any]:
@@ -52,7 +60,8 @@ def frame(match: Match) -> dict[str, Any]:
 
 def timeline_row(match: Match) -> dict[str, Any]:
     assert match.played is not None
-    return {**_summary(match), **drawing_of(match.game.name).timeline_extras(match.played)}
+    extras = {} if match.at_start else drawing_of(match.game.name).timeline_extras(match.played)
+    return {**_summary(match), **extras}
 
 
 def _summary(match: Match) -> dict[str, Any]:
@@ -60,11 +69,12 @@ def _summary(match: Match) -> dict[str, Any]:
     moments = [highlight._asdict() for highlight in highlights_of(match)]
     for seat, receipt in enumerate(match.receipts):
         moments += _mishaps(seat, receipt) if receipt else ()
+    budget_ms = control.setup_ms if match.at_start else control.turn_ms * game.budget_factor(match.turn)
     return {
         "turn": match.turn,
         "tallies": [tally._asdict() for tally in game.tallies(match.state)],
         "charged_ms": [receipt and receipt.charged_ms for receipt in match.receipts],
-        "budget_ms": control.turn_ms * game.budget_factor(match.turn) if match.turn else control.setup_ms,
+        "budget_ms": budget_ms,
         "moments": moments,
     }
 

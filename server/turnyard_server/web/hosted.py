@@ -145,7 +145,8 @@ class HostedLibrary(Library):
         if log.created.match != match_id:  # Some file systems ignore case.
             raise _no_such_match(match_id)
         if log.outcome is None:
-            raise HTTPException(503, "This match was interrupted. It goes on when the server is restarted.")
+            reason = "This match was interrupted. It goes on when the server is restarted."
+            raise HTTPException(503, reason, {"Retry-After": "5"})
         return log
 
     def _sealed_logs(self) -> dict[str, Path]:

@@ -29,6 +29,11 @@ class Reel(NamedTuple):
     log: Callable[[], bytes] | None = None
     """Blocks. None while the log is a secret."""
 
+    @property
+    def first_turn(self) -> int:
+        """0, except in a fork."""
+        return self.match.created.first_turn
+
 
 class Library(ABC):
     """A method that cannot serve a visitor raises `HTTPException`, or `BadInput` for a damaged file."""

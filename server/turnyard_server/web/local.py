@@ -30,7 +30,7 @@ def read_reel(path: Path) -> Reel:
         if not is_log(data):
             data = b"".join(seal(import_replay(replay_text(data))))
         log = MatchLog(data)
-        log.at(0)
+        log.at(log.first_turn)  # A log without a start has nothing to show.
         return Reel(identity, log.opening, log.turns, log.replay, outcome=log.outcome, log=lambda: data)
 
 

@@ -1,19 +1,38 @@
-"""Ants in the viewer, which is told what each seat sees so that it needs no rule of sight."""
+"""Ants in the viewer, which is told who sees and who fought, so that it needs no rule of either."""
 
 from typing import Any
 
 import numpy as np
 
 from turnyard_protocol.tables import Table
-from turnyard_rules.ants.state import State
+from turnyard_rules.ants.geometry import BORN
+from turnyard_rules.ants.state import NOBODY, State
 from turnyard_web import STATIC
 from turnyard_web.drawing import Drawing
 
 
-def _knowledge(state: State) -> dict[str, Any]:
+def _board_extras(state: State) -> dict[str, Any]:
     charted = np.zeros_like(state.sight.squares)
     charted[state.arena.water_squares] = state.water_told | state.sight.new_water
-    return {"sight": _runs(state.sight.squares), "charted_water": _runs(charted)}
+    return {"sight": _runs(state.sight.squares), "charted_water": _runs(charted), "fights": _fights(state)}
+
+
+def _fights(state: State) -> Table:
+    """List each ant that fell in battle with each enemy in its range, as the row, column and seat of both."""
+    torus, dead = state.arena.torus, state.dead
+    # Ants that end on one square die of that, before the battle.
+    _, first, count = np.unique(dead.squares, return_index=True, return_counts=True)
+    fallen = dead.pick(first[count == 1])
+    survivors = state.ants.pick(state.ant_moves != BORN)
+    owners = np.full(torus.size, NOBODY)
+    for ants in (fallen, survivors):
+        owners[ants.squares] = ants.seats
+    in_range = torus.around(fallen.squares, state.arena.settings.attackradius2)
+    victims, places = np.nonzero((owners[in_range] != NOBODY) & (owners[in_range] != fallen.seats[:, None]))
+    enemies = in_range[victims, places]
+    return np.hstack(
+        (torus.table(fallen.squares, fallen.seats)[victims], torus.table(enemies, owners[enemies]))
+    )
 
 
 def _runs(seat_sets: Table) -> Table:
@@ -22,4 +41,4 @@ def _runs(seat_sets: Table) -> Table:
     return np.column_stack((seat_sets[starts], np.diff(starts, append=len(seat_sets))))
 
 
-DRAWING = Drawing(STATIC / "games" / "ants.js", board_extras=_knowledge)
+DRAWING = Drawing(STATIC / "games" / "ants.js", board_extras=_board_extras)

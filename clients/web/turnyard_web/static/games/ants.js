@@ -13,12 +13,12 @@ import { css } from "../viewer/theme.js";
 const DIRECTIONS = ["north", "east", "south", "west"];
 const LIGHT = {
   land: [247, 243, 233],
-  water: "#b4d2e7",
-  shore: "#8fb5d2",
+  water: "#c3dbec",
+  shore: "#9fc0d9",
   food: "#4d4433",
   fog: [96, 106, 124, 150],
 };
-const DARK = { land: [14, 17, 24], water: "#213d63", shore: "#122338", food: "#f5eeda", fog: [3, 4, 7, 190] };
+const DARK = { land: [23, 27, 36], water: "#27456f", shore: "#0e1a2b", food: "#f5eeda", fog: [3, 4, 7, 190] };
 const CLEAR = [0, 0, 0, 0];
 const PRESENCE_SQUARES = 6;
 
@@ -75,7 +75,7 @@ export function createDrawing(match) {
   /** @type {(pen: Pen, scene: Scene) => void} */
   const paintAnts = (pen, scene) => {
     const { frame, next, phase } = scene;
-    const radius = Math.max(pen.scale * 0.46, Math.min(pen.scale * 0.65, 2.5 * pen.pixel));
+    const radius = Math.max(pen.scale * 0.46, Math.min(pen.scale * 0.8, 3.6 * pen.pixel));
     const shown = phase && next ? next : frame;
     const isSeen = seen(scene, shown);
     /** @type {(ant: number[], size: number) => void} */
@@ -93,7 +93,19 @@ export function createDrawing(match) {
   /** @type {(pen: Pen, scene: Scene) => void} */
   const paintDead = (pen, scene) => {
     const fading = 1 - scene.phase;
-    for (const [row, col, seat] of scene.frame.board.dead.filter(seen(scene))) {
+    const isSeen = seen(scene);
+    for (const [row, col, , ...enemy] of scene.frame.board.fights.filter(isSeen)) {
+      if (!isSeen(enemy)) continue;
+      const [right, down] = [ringStep(col, enemy[1], width), ringStep(row, enemy[0], height)];
+      const colour = css(pen.theme.seats[enemy[2]], 0.8 * fading);
+      /** @type {(x: number, y: number) => void} */
+      const paint = (x, y) => {
+        const end = [x + right * pen.scale, y + down * pen.scale];
+        pen.line([[x, y], end], colour, Math.max(1, pen.scale * 0.09));
+      };
+      pen.at(col + 0.5, row + 0.5, paint, Math.hypot(right, down) + 1);
+    }
+    for (const [row, col, seat] of scene.frame.board.dead.filter(isSeen)) {
       pen.at(col + 0.5, row + 0.5, (x, y) => {
         pen.glow(x, y, pen.scale * 2.4, pen.theme.seats[seat], 0.7 * fading);
         pen.cross(x, y, pen.scale * 0.36, css(pen.theme.seats[seat], fading), Math.max(1, pen.scale * 0.16));
@@ -137,7 +149,9 @@ export function createDrawing(match) {
       for (const hill of board.razed_hills.filter(isSeen)) paintHill(pen, hill, false);
       for (const hill of board.hills.filter(isSeen)) paintHill(pen, hill, true);
       for (const [row, col] of board.food.filter(isSeen)) {
-        pen.at(col + 0.5, row + 0.5, (x, y) => pen.disc(x, y, Math.max(pen.scale * 0.2, pen.pixel), food));
+        pen.at(col + 0.5, row + 0.5, (x, y) =>
+          pen.disc(x, y, Math.max(pen.scale * 0.22, Math.min(pen.scale * 0.4, 1.7 * pen.pixel)), food),
+        );
       }
       paintDead(pen, scene);
       paintAnts(pen, scene);
@@ -160,6 +174,10 @@ export function createDrawing(match) {
         ...owned("hill of", board.hills),
         ...owned("razed hill of", board.razed_hills),
         ...owned("died here", board.dead),
+        ...here(board.fights)
+          .map((fight) => fight.slice(3))
+          .filter(seen(scene))
+          .map(([row, col, seat]) => /** @type {Fact} */ (["fought", `row ${row}, column ${col}`, seat])),
       ];
       if (scene.fog === null) facts.push(["seen by", watchers.join(", ") || "nobody"]);
       return { title: ant ? "Ant" : here(board.food).length ? "Food" : terrain, seat: ant?.[2], facts };
@@ -218,7 +236,7 @@ const presence = ({ theme }, ants, width, height) => {
     const at = 4 * (y * width + x);
     const weight = sums[at + 3];
     if (!weight) return CLEAR;
-    return [sums[at] / weight, sums[at + 1] / weight, sums[at + 2] / weight, (70 * weight) / (weight + 1.6)];
+    return [sums[at] / weight, sums[at + 1] / weight, sums[at + 2] / weight, (90 * weight) / (weight + 1.6)];
   };
 };
 

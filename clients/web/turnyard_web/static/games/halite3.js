@@ -13,16 +13,16 @@ import { css, mix } from "../viewer/theme.js";
 const ACTIONS = ["stay", "north", "south", "east", "west", "become a dropoff", "spawn a ship"];
 const SPAWN = 6;
 const RICH = 1000;
-const SHADING_POWERS = [0.7, 1, Infinity];
+const SHADING_POWERS = [0.55, 1, Infinity];
 const LIGHT = [
   [252, 253, 255],
   [186, 205, 226],
   [92, 122, 168],
 ];
 const DARK = [
-  [12, 17, 27],
-  [40, 62, 98],
-  [142, 174, 214],
+  [15, 21, 33],
+  [42, 66, 104],
+  [150, 182, 220],
 ];
 
 /** @typedef {{ seat: number, x: number, y: number, cargo: number, inspired: number }} Ship */
@@ -127,7 +127,7 @@ export function createDrawing(match) {
       return { x: x + 0.5, y: y + 0.5, radius: 0.5 };
     },
 
-    inspect(target, { frame }) {
+    inspect(target, { frame, history }) {
       const [id, ship] = shipAt(target, frame) ?? [];
       const { x = -1, y = -1 } = ship ?? target;
       if (!grid.locate({ x, y }))
@@ -143,6 +143,13 @@ export function createDrawing(match) {
       ];
       if (ship) facts.push(["cargo", ship.cargo], ["inspired", ship.inspired ? "yes" : "no"]);
       if (structure) facts.push([structure.kind, match.names[structure.seat], structure.seat]);
+      const past = structure && history();
+      if (past) {
+        const deliveries = past
+          .flatMap((row) => row.deliveries ?? [])
+          .filter(([atX, atY]) => atX === x && atY === y);
+        facts.push(["delivered here", sum(deliveries.map(([, , amount]) => amount))]);
+      }
       return { title: ship ? `Ship ${id}` : "Cell", seat: ship?.seat, facts };
     },
 

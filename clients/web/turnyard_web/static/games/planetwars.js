@@ -10,11 +10,11 @@ import { clamp, lerp, peak } from "../viewer/maths.js";
 import { css, mix } from "../viewer/theme.js";
 
 const SPAN = 30; // Every map is scaled to this many squares, whatever its own coordinates.
-const MARGIN = 2.4;
+const MARGIN = 2;
 const NUMBERED_FLEETS = 30; // For each 1,000 pixels of width.
 const INBOUND_MAX = 20;
 const LIGHT = { space: [253, 253, 255], haze: [214, 224, 246], neutral: [160, 170, 188] };
-const DARK = { space: [10, 13, 22], haze: [34, 44, 82], neutral: [74, 85, 108] };
+const DARK = { space: [13, 17, 29], haze: [34, 44, 82], neutral: [74, 85, 108] };
 
 /**
  * @param {Overview} match
@@ -64,7 +64,7 @@ export function createDrawing(match) {
           trail.addColorStop(share, css(pen.theme.seats[owner - 1], 0.5 * (1 - share)));
         pen.line([[x, y], tail], trail, size * 1.3);
         pen.shape(owner - 1, x, y, size);
-        const letters = clamp(pen.scale * 0.42, 7 * pen.pixel, 13 * pen.pixel);
+        const letters = clamp(pen.scale * 0.55, 8 * pen.pixel, 16 * pen.pixel);
         if (ships > unnumbered)
           pen.text(shortFigure(ships), x, y - size - letters * 0.75, letters, pen.seatColours[owner - 1]);
       });

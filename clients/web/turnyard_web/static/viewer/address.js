@@ -20,8 +20,9 @@ export function parseTarget(text) {
 
 /** @param {Viewer} viewer */
 export function bindAddress(viewer) {
-  const read = () => {
-    const fields = new URLSearchParams(location.hash.slice(1));
+  /** @param {string} address */
+  const read = (address) => {
+    const fields = new URLSearchParams(new URL(address).hash.slice(1));
     const [turn, seat] = ["turn", "seat"].map((name) => Number.parseInt(fields.get(name) ?? "", 10));
     viewer.seat = seat in viewer.match.names ? seat : null;
     if (turn >= 0) viewer.pauseAt(turn);
@@ -38,8 +39,9 @@ export function bindAddress(viewer) {
     if (hash !== location.hash.slice(1)) history.replaceState(null, "", `#${hash}`);
   };
   let due = false;
-  read();
-  addEventListener("hashchange", read);
+  read(location.href);
+  // By the time of the event, a write that was due may have replaced the new address.
+  addEventListener("hashchange", ({ newURL }) => read(newURL));
   viewer.panels.push(() => {
     if (!due) setTimeout(write, WRITE_EVERY_MS);
     due = true;

@@ -20,11 +20,14 @@ import { css } from "./theme.js";
  */
 export function bindTimeline(viewer, element, paint) {
   const [canvas, cursor] = /** @type {[HTMLCanvasElement, HTMLElement]} */ ([...element.children]);
-  const span = () => Math.max(1, viewer.match.turns);
+  const { match } = viewer;
+  const span = () => Math.max(1, match.turns - match.first_turn);
+  /** @param {number} turn */
+  const shareOf = (turn) => (turn - match.first_turn) / span();
   /** @param {PointerEvent} event */
   const seek = ({ clientX }) => {
     const { left, width } = canvas.getBoundingClientRect();
-    viewer.pauseAt(((clientX - left) / width) * span());
+    viewer.pauseAt(match.first_turn + ((clientX - left) / width) * span());
   };
   element.onpointerdown = (event) => {
     element.setPointerCapture(event.pointerId);
@@ -36,11 +39,11 @@ export function bindTimeline(viewer, element, paint) {
   viewer.panels.push(() => {
     const { reel, seat, theme, mutedKinds } = viewer;
     const news = [reel.rows.length, span(), seat, theme.dark, ...mutedKinds, innerWidth, innerHeight].join();
-    if (news !== painted) paint(freshContext(canvas), (turn) => (turn / span()) * canvas.width);
+    if (news !== painted) paint(freshContext(canvas), (turn) => shareOf(turn) * canvas.width);
     painted = news;
   });
   viewer.gauges.push(() => {
-    cursor.style.left = `${(100 * viewer.playback.shown) / span()}%`;
+    cursor.style.left = `${100 * shareOf(viewer.playback.shown)}%`;
   });
 }
 
@@ -53,7 +56,9 @@ export function bindCharts(viewer) {
   if (viewer.match.timed) {
     /** @type {Measure} */
     const share = ({ charged_ms, budget_ms, turn }, seat) =>
-      turn && charged_ms[seat] !== null ? (100 * charged_ms[seat]) / budget_ms : null;
+      turn > viewer.match.first_turn && charged_ms[seat] !== null
+        ? (100 * charged_ms[seat]) / budget_ms
+        : null;
     addChart(viewer, "time", share, 100);
   }
 }
@@ -69,9 +74,10 @@ function addChart(viewer, title, measure, limit) {
   const top = h("span");
   byId("charts").append(h("figure", {}, h("figcaption", {}, h("b", {}, title), top), plot));
   bindTimeline(viewer, plot, (context, xOf) => {
-    const lines = viewer.match.names.map((_, seat) => viewer.reel.rows.map((row) => measure(row, seat)));
-    const most = peak(lines.flat().map(Number));
-    const ceiling = Math.max(most, limit ?? 0);
+    const { rows } = viewer.reel;
+    const lines = viewer.match.names.map((_, seat) => rows.map((row) => measure(row, seat)));
+    const most = peak(lines.flat().map(Number), 0);
+    const ceiling = Math.max(most, limit ?? 1);
     const pixel = devicePixelRatio;
     // On a root scale a quick bot's line still has a shape.
     /** @type {(value: number) => number} */
@@ -79,7 +85,7 @@ function addChart(viewer, title, measure, limit) {
       context.canvas.height -
       3 * pixel -
       (Math.max(0, value) / ceiling) ** (limit ? 0.5 : 1) * (context.canvas.height - 8 * pixel);
-    top.textContent = limit ? `at most ${Math.ceil(most)}% of budget` : shortFigure(most);
+    top.textContent = limit ? `up to ${Math.ceil(most)}% of budget` : `up to ${shortFigure(most)}`;
     context.fillStyle = css(viewer.theme.bad, 0.7);
     for (let x = 0; limit && x < context.canvas.width; x += 6 * pixel)
       context.fillRect(x, yOf(limit), 3 * pixel, pixel);
@@ -87,7 +93,9 @@ function addChart(viewer, title, measure, limit) {
       (one, other) => Number(one === viewer.seat) - Number(other === viewer.seat),
     );
     for (const seat of followedLast) {
-      const points = lines[seat].flatMap((value, turn) => (value === null ? [] : [[xOf(turn), yOf(value)]]));
+      const points = lines[seat].flatMap((value, row) =>
+        value === null ? [] : [[xOf(rows[row].turn), yOf(value)]],
+      );
       const faded = viewer.seat !== null && viewer.seat !== seat;
       paintLine(context, points, seat, css(viewer.theme.seats[seat], faded ? 0.25 : 1));
     }

@@ -64,7 +64,7 @@ const timeCommands = (viewer) => {
     back: () => viewer.pauseAt(playback.turn - 1),
     forward: () => viewer.pauseAt(playback.turn + 1),
     step: (turns) => viewer.pauseAt(playback.turn + Number(turns)),
-    first: () => viewer.pauseAt(0),
+    first: () => viewer.pauseAt(match.first_turn),
     last: () => {
       viewer.pauseAt(match.turns);
       playback.playing = match.live;

@@ -39,7 +39,11 @@ export function bindDock(viewer) {
     if (readings === shown) return;
     shown = readings;
     if (!typing) turnField.value = String(turn);
-    Object.assign(scrubber, { ariaValueNow: turn, ariaValueMax: match.turns });
+    Object.assign(scrubber, {
+      ariaValueMin: match.first_turn,
+      ariaValueNow: turn,
+      ariaValueMax: match.turns,
+    });
     byId("turns").textContent = `/ ${Math.max(0, match.turns)}`;
     byId("speed").textContent = `${speed}/s`;
     byId("play").ariaPressed = String(playing);
@@ -76,10 +80,10 @@ const paintArmies = ({ reel, theme, match, seat: followed }, context, xOf) => {
   const scale = (height - top) / peak(armies.map(sum));
   let floor = armies.map(() => height);
   match.names.forEach((_, seat) => {
-    const roof = floor.map((y, turn) => y - armies[turn][seat] * scale);
+    const roof = floor.map((y, row) => y - armies[row][seat] * scale);
     context.beginPath();
-    for (const [turn, y] of [...roof.entries(), ...[...floor.entries()].reverse()])
-      context.lineTo(xOf(turn), y);
+    for (const [row, y] of [...roof.entries(), ...[...floor.entries()].reverse()])
+      context.lineTo(xOf(reel.rows[row].turn), y);
     context.fillStyle = css(theme.seats[seat], followed === null || followed === seat ? 0.7 : 0.2);
     context.fill();
     floor = roof;

@@ -46,7 +46,7 @@ export function bindEvents(viewer) {
 
   /** @param {Scene} scene */
   const latest = ({ frame }) =>
-    [...viewer.reel.rows.slice(0, frame.turn), frame]
+    [...viewer.reel.rowsUpTo(frame.turn - 1), frame]
       .flatMap(({ turn, moments }) => moments.map((moment) => ({ ...moment, turn })))
       .filter(({ kind }) => kind !== "refusal" && !viewer.mutedKinds.has(kind))
       .filter(({ seat }) => viewer.seat === null || viewer.seat === seat)

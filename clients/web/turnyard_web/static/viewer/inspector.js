@@ -1,6 +1,7 @@
 /**
  * The selected square or unit: what it is, what it was told, and what the bots noted on it.
  *
+ * @import { Stage } from "./stage.js"
  * @import { Drawing, Fact, Scene, Target } from "./types.js"
  * @import { Viewer } from "./viewer.js"
  */
@@ -9,6 +10,7 @@ import { byId, figure, h, patch } from "./dom.js";
 import { glyph, seatLabel } from "./seats.js";
 
 const LINES_MAX = 30;
+const READOUT_FACTS = 3;
 
 /** @param {Fact[]} facts */
 export function factList(facts) {
@@ -54,6 +56,38 @@ export function bindInspector(viewer, drawing) {
         ),
     );
   });
+}
+
+/**
+ * One line on whatever is under the mouse.
+ * @param {Viewer} viewer
+ * @param {Stage} stage
+ */
+export function bindReadout(viewer, { canvas, camera, drawing }) {
+  const readout = byId("readout");
+  /** @type {[number, number] | null} */
+  let pointer = null;
+  const update = () => {
+    const scene = viewer.scene();
+    const point = pointer && camera.toWorld(...pointer);
+    const target = scene && point && drawing.pick(...point, scene);
+    readout.hidden = !target;
+    if (!target) return;
+    const { title, seat, facts } = drawing.inspect(target, scene);
+    const told = facts
+      .slice(0, READOUT_FACTS)
+      .map(([label, value]) => h("span", {}, h("small", {}, label), figure(value)));
+    patch(readout, h("b", {}, seat !== undefined && glyph(seat), title), ...told);
+  };
+  canvas.addEventListener("pointermove", ({ pointerType, offsetX, offsetY }) => {
+    pointer = pointerType === "mouse" ? [offsetX * devicePixelRatio, offsetY * devicePixelRatio] : null;
+    update();
+  });
+  canvas.addEventListener("pointerleave", () => {
+    pointer = null;
+    update();
+  });
+  viewer.panels.push(update);
 }
 
 /** @type {(drawing: Drawing, scene: Scene, target: Target) => (other: Target) => boolean} */

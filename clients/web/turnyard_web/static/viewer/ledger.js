@@ -11,11 +11,10 @@ import { glyph } from "./seats.js";
 export function bindLedger(viewer) {
   const panel = byId("ledger");
   const { names } = viewer.match;
-  viewer.panels.push(({ frame }) => {
+  viewer.panels.push(({ frame, history }) => {
     /** @type {Record<string, number[]>} */
     const totals = {};
-    const { rows } = viewer.reel;
-    for (const { ledger = {} } of rows.length > frame.turn ? rows.slice(0, frame.turn + 1) : []) {
+    for (const { ledger = {} } of history() ?? []) {
       for (const [label, amounts] of Object.entries(ledger)) {
         totals[label] = amounts.map((amount, seat) => amount + (totals[label]?.[seat] ?? 0));
       }

@@ -1,4 +1,8 @@
-/** Puts the viewer together. */
+/**
+ * Puts the viewer together.
+ *
+ * @import { Overview } from "./types.js"
+ */
 
 import { bindAddress } from "./address.js";
 import { complain } from "./captions.js";
@@ -8,14 +12,25 @@ import { bindDock } from "./dock.js";
 import { byId } from "./dom.js";
 import { bindEvents } from "./events.js";
 import { bindFiles } from "./files.js";
-import { bindInspector } from "./inspector.js";
+import { bindInspector, bindReadout } from "./inspector.js";
 import { bindLedger } from "./ledger.js";
 import { bindPlainData } from "./plain.js";
-import { bindScoreboard } from "./scoreboard.js";
+import { bindScoreboard, bindVerdict } from "./scoreboard.js";
 import { EmbeddedSource, ServerSource } from "./source.js";
 import { Viewer } from "./viewer.js";
 
-const JOIN_FROM_START_TURNS = 50;
+const PARTS = [
+  bindScoreboard,
+  bindVerdict,
+  bindCharts,
+  bindEvents,
+  bindLedger,
+  bindDock,
+  bindFiles,
+  bindCommands,
+];
+const JOIN_FROM_START_TURNS = 50; // A live match that is further on is joined near its latest turn.
+const JOIN_BEHIND_TURNS = 5;
 const PROJECTED_S = 60;
 
 async function start() {
@@ -26,20 +41,28 @@ async function start() {
   const match = await source.overview();
   const drawing = match.drawn ? (await source.drawingModule(match.game)).createDrawing(match) : null;
   const viewer = new Viewer(source, match, drawing);
-  byId("subtitle").textContent = [match.map_size.replace("x", " × "), `${match.names.length} seats`]
-    .filter(Boolean)
-    .join(" · ");
+  byId("subtitle").textContent = subtitle(match);
 
-  for (const bind of [bindScoreboard, bindCharts, bindEvents, bindLedger, bindDock, bindFiles, bindCommands])
-    bind(viewer);
-  if (drawing) bindInspector(viewer, drawing);
-  else bindPlainData(viewer);
+  for (const bind of PARTS) bind(viewer);
+  if (viewer.stage) {
+    bindInspector(viewer, drawing);
+    bindReadout(viewer, viewer.stage);
+  } else bindPlainData(viewer);
   if (source instanceof ServerSource) bindServer(viewer, source);
   if (new URLSearchParams(location.search).has("projector")) bindProjector(viewer);
 
   viewer.playback.playing = true;
-  if (match.live && match.turns > JOIN_FROM_START_TURNS) viewer.playback.seek(match.turns - 5);
+  if (match.live && match.turns > JOIN_FROM_START_TURNS)
+    viewer.playback.seek(match.turns - JOIN_BEHIND_TURNS);
   bindAddress(viewer);
+}
+
+/** @param {Overview} match */
+function subtitle({ map_size, names, forked_from, first_turn }) {
+  const fork = forked_from && `forked at turn ${first_turn}`;
+  return [map_size.replace(/(?<=\d)x(?=\d)/, " × "), `${names.length} seats`, fork]
+    .filter(Boolean)
+    .join(" · ");
 }
 
 /**
@@ -53,21 +76,24 @@ function bindServer(viewer, source) {
     if (contact !== reachable) viewer.redraw();
     reachable = contact;
   };
-  viewer.gauges.push(() => {
-    const damage = reel.damage && playback.turn + 1 >= reel.damage.turn ? reel.damage : null;
-    const waiting = !reachable
-      ? "Waiting for the server…"
-      : match.turns < 0
-        ? "The bots are getting ready…"
-        : "";
-    complain(damage ? `Turn ${damage.turn} cannot be shown: ${damage.reason}` : waiting);
-  });
-  if (match.live) {
-    source.follow((progress) => {
-      Object.assign(match, progress);
+  const problem = () => {
+    const { damage } = reel;
+    if (damage && playback.turn + 1 >= damage.turn)
+      return `Turn ${damage.turn} cannot be shown: ${damage.reason}`;
+    if (!reachable) return "Waiting for the server…";
+    return match.turns < 0 ? "The bots are getting ready…" : "";
+  };
+  viewer.gauges.push(() => complain(problem()));
+  if (!match.live) return;
+  source
+    .follow(({ turns, live, outcome }) => {
+      Object.assign(match, { turns, live, outcome });
+      viewer.changed();
+    })
+    .catch((refusal) => {
+      reel.damage ??= { turn: match.turns + 1, reason: refusal.message };
       viewer.changed();
     });
-  }
 }
 
 /**
@@ -77,14 +103,16 @@ function bindServer(viewer, source) {
 function bindProjector(viewer) {
   const { match, playback, reel } = viewer;
   document.body.classList.add("projected");
+  viewer.layers.delete("notes"); // The browser may be signed in as a team.
   viewer.gauges.push(() => {
     if ((match.turns - playback.turn) / playback.speed > PROJECTED_S) playback.changeSpeed(1);
-    if (reel.damage || (!match.live && playback.turn === match.turns))
-      parent.postMessage("ended", location.origin);
+    if (reel.damage || (!match.live && playback.turn === match.turns)) reportEnd();
   });
 }
 
+const reportEnd = () => parent.postMessage("ended", "/");
+
 start().catch((error) => {
   complain(`This match cannot be shown: ${error.message}`);
-  parent.postMessage("ended", "/");
+  reportEnd();
 });

@@ -16,5 +16,8 @@ export const ringStep = (from, to, size) => wrap(to - from + size / 2, size) - s
 /** @type {(values: number[]) => number} */
 export const sum = (values) => values.reduce((total, value) => total + value, 0);
 
-/** @type {(values: number[]) => number} */
-export const peak = (values) => values.reduce((most, value) => Math.max(most, value), 1);
+/**
+ * The largest value, but no less than `floor`, so that by default it can be divided by.
+ * @type {(values: number[], floor?: number) => number}
+ */
+export const peak = (values, floor = 1) => values.reduce((most, value) => Math.max(most, value), floor);

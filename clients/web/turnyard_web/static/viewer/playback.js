@@ -8,15 +8,16 @@ const LIVE_LAG_S = 1; // Turns come in bursts, so playing this far behind them k
 
 export class Playback {
   /** In turns. It is whole while paused. */
-  position = 0;
+  position;
   playing = false;
   speed = SPEEDS[4];
   #glide = 0;
   #glideMs = matchMedia("(prefers-reduced-motion: reduce)").matches ? 1 : GLIDE_MS;
 
-  /** @param {{ turns: number, live: boolean }} match */
+  /** @param {{ first_turn: number, turns: number, live: boolean }} match */
   constructor(match) {
     this.match = match;
+    this.position = match.first_turn;
   }
 
   get turn() {
@@ -35,7 +36,7 @@ export class Playback {
   /** @param {number} turn */
   seek(turn) {
     const from = this.shown;
-    this.position = clamp(Math.round(turn), 0, this.match.turns);
+    this.position = clamp(Math.round(turn), this.match.first_turn, this.match.turns);
     this.#glide = !this.playing && Math.abs(from - this.position) <= 1 ? from - this.position : 0;
   }
 
@@ -48,7 +49,7 @@ export class Playback {
   toggle() {
     if (this.playing) return this.pauseAt(this.position);
     this.playing = true;
-    this.seek(this.position >= this.match.turns && !this.match.live ? 0 : this.position);
+    this.seek(this.position >= this.match.turns && !this.match.live ? this.match.first_turn : this.position);
   }
 
   /** @param {number} notches */
@@ -62,11 +63,11 @@ export class Playback {
    * @returns {boolean} False if it has to wait for a frame.
    */
   advance(elapsedMs, isLoaded) {
-    const { turns, live } = this.match;
+    const { first_turn, turns, live } = this.match;
     this.#glide -= clamp(this.#glide, -elapsedMs / this.#glideMs, elapsedMs / this.#glideMs);
     if (!this.playing) return true;
     const speed = live ? clamp((turns - this.position) / LIVE_LAG_S, 1, this.speed) : this.speed;
-    const goal = Math.max(0, Math.min(turns, this.position + (speed * elapsedMs) / 1000));
+    const goal = clamp(this.position + (speed * elapsedMs) / 1000, first_turn, turns);
     if (!isLoaded(Math.floor(goal)) || !isLoaded(Math.ceil(goal))) return false;
     this.position = goal;
     this.playing = live || goal < turns;

@@ -1,5 +1,5 @@
 /**
- * Each seat's standing, and the time that it took for the turn.
+ * Each seat's standing, the time that it took for the turn, and at the end the result.
  *
  * @import { Viewer } from "./viewer.js"
  */
@@ -50,15 +50,19 @@ export function bindScoreboard(viewer) {
       row.className = `${out ? "out" : ""} ${viewer.seat === seat ? "followed" : ""}`;
       who.ariaPressed = String(viewer.seat === seat);
     });
+  });
+}
 
-    const verdict = byId("verdict");
-    verdict.hidden = !outcome;
-    if (outcome) {
-      const winners = outcome.ranks.flatMap((rank, seat) =>
-        rank === 1 ? [seatLabel(seat, match.names)] : [],
-      );
-      const reason = h("span", { class: "muted" }, outcome.reason.replaceAll("_", " "));
-      patch(verdict, ...winners, h("span", {}, winners.length > 1 ? "draw" : "wins"), reason);
-    }
+/** @param {Viewer} viewer */
+export function bindVerdict({ match, panels }) {
+  const verdict = byId("verdict");
+  panels.push(({ frame }) => {
+    verdict.hidden = match.live || frame.turn < match.turns;
+    if (verdict.hidden) return;
+    if (!match.outcome) return patch(verdict, h("span", {}, "The log ends here, before the match did"));
+    const { ranks, reason } = match.outcome;
+    const winners = ranks.flatMap((rank, seat) => (rank === 1 ? [seatLabel(seat, match.names)] : []));
+    const why = h("span", { class: "muted" }, reason.replaceAll("_", " "));
+    patch(verdict, ...winners, h("span", {}, winners.length > 1 ? "draw" : "wins"), why);
   });
 }

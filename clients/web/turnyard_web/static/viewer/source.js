@@ -5,6 +5,7 @@
  */
 
 const RETRY_MS = 1000;
+const pause = () => new Promise((resolve) => setTimeout(resolve, RETRY_MS));
 
 /** The server's own account of why it will not answer. Asking again is no use. */
 export class Refusal extends Error {}
@@ -25,8 +26,8 @@ export class ServerSource {
   /** @type {(first: number, count: number) => Promise<FramePack>} */
   frames = (first, count) => this.#get(`/frames?from=${first}&count=${count}`);
 
-  /** @type {(first: number) => Promise<Row[]>} */
-  timeline = async (first) => (await this.#get(`/timeline?from=${first}`)).rows;
+  /** @type {(first: number, count: number) => Promise<Row[]>} */
+  timeline = async (first, count) => (await this.#get(`/timeline?from=${first}&count=${count}`)).rows;
 
   /** @type {(game: string) => Promise<any>} */
   drawingModule = (game) => import(`../games/${encodeURIComponent(game)}.js`);
@@ -34,21 +35,25 @@ export class ServerSource {
   /**
    * Reports progress until the match ends, through any number of restarts of the server.
    * @param {(progress: Progress) => void} report
+   * @throws {Refusal} If the server comes back without the match.
    */
-  follow(report) {
-    const socket = new WebSocket(`${location.origin.replace("http", "ws")}${this.path}/live`);
+  async follow(report) {
     let live = true;
-    socket.onmessage = ({ data }) => {
-      const progress = JSON.parse(data);
+    /** @param {Progress} progress */
+    const hear = (progress) => {
       live = progress.live;
       this.onContact(true);
       report(progress);
     };
-    socket.onclose = () => {
+    while (live) {
+      const socket = new WebSocket(`${location.origin.replace("http", "ws")}${this.path}/live`);
+      socket.onmessage = ({ data }) => hear(JSON.parse(data));
+      await new Promise((resolve) => socket.addEventListener("close", resolve));
       if (!live) return;
-      this.onContact(false);
-      setTimeout(() => this.follow(report), RETRY_MS);
-    };
+      await pause();
+      // This also keeps a match going, if less smoothly, behind a proxy that passes no WebSocket.
+      hear(await this.overview());
+    }
   }
 
   /** @param {string} tail */
@@ -61,13 +66,13 @@ export class ServerSource {
       this.onContact(Boolean(answer) && !passing);
       if (answer && response?.ok) return answer;
       if (answer && !passing) throw new Refusal(answer.error);
-      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+      await pause();
     }
   }
 }
 
 export class EmbeddedSource {
-  /** @param {{ overview: string, timeline: string, frames_per_pack: number, packs: string[] }} data */
+  /** @param {{ overview: string, timeline: string, first_turn: number, frames_per_pack: number, packs: string[] }} data */
   constructor(data) {
     this.data = data;
   }
@@ -78,10 +83,11 @@ export class EmbeddedSource {
   }
 
   /** @type {(first: number, count: number) => Promise<FramePack>} */
-  frames = (first) => unpack(this.data.packs[Math.floor(first / this.data.frames_per_pack)]);
+  frames = (first) =>
+    unpack(this.data.packs[Math.floor((first - this.data.first_turn) / this.data.frames_per_pack)]);
 
-  /** @type {(first: number) => Promise<Row[]>} */
-  timeline = async (first) => (await unpack(this.data.timeline)).slice(first);
+  /** @type {(first: number, count: number) => Promise<Row[]>} */
+  timeline = async (first) => (await unpack(this.data.timeline)).slice(first - this.data.first_turn);
 
   /** @type {(game: string) => Promise<any>} */
   drawingModule = (game) => import(`games/${game}.js`);

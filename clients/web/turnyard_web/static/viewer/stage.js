@@ -25,6 +25,8 @@ export class Stage {
     this.viewer = viewer;
     this.drawing = drawing;
     this.camera = new Camera(drawing);
+    // The side panel takes the width that the board cannot use.
+    document.body.style.setProperty("--board-aspect", String(drawing.width / drawing.height));
     watchGestures(this.canvas, {
       drag: (right, down) => this.move((camera) => camera.drag(right, down)),
       zoom: (factor, x, y) => this.move((camera) => camera.zoomBy(factor, x, y)),
@@ -68,7 +70,7 @@ export class Stage {
     drawing.pieces(pen, scene);
     overlays.moments();
     if (viewer.layers.has("orders") && still) overlays.orders(viewer.seat);
-    if (viewer.layers.has("names") || scene.frame.turn < INTRODUCTION_TURNS)
+    if (viewer.layers.has("names") || scene.frame.turn < viewer.match.first_turn + INTRODUCTION_TURNS)
       overlays.names(viewer.match.names);
     if (viewer.selection) overlays.selection(viewer.selection);
     if (still) overlays.noteTexts(notes);

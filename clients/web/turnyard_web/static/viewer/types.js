@@ -11,14 +11,14 @@
  *   match: string, game: string, title: string, names: string[], fog_of_war: boolean, drawn: boolean,
  *   tally_labels: [string, string], order_columns: string[], time_control: Record<string, any>,
  *   timed: boolean, settings: Record<string, any>, map: any, map_size: string, noted_seats: number[],
- *   flogs: number,
+ *   flogs: number, first_turn: number, forked_from: string | null,
  * }} Overview
  * @typedef {{ status: string, score: number, army: number, economy: number }} Tally
  * @typedef {{ kind: string, seat: number, text: string, at: [number, number] | null }} Moment
  * @typedef {{
  *   turn: number, tallies: Tally[], charged_ms: (number | null)[], budget_ms: number, moments: Moment[],
  * }} Summary
- * @typedef {Summary & { ledger?: Record<string, number[]>, gone?: number[] }} Row
+ * @typedef {Summary & { ledger?: Record<string, number[]>, gone?: number[] } & Record<string, any>} Row
  * @typedef {{ verdict: string, bank_ms: number, rejected: { index: number, reason: string }[] }} Receipt
  * @typedef {Summary & { board: any, orders: number[][][], receipts: (Receipt | null)[] }} Frame
  * @typedef {Target & { text?: string, colour?: string, seat?: number }} Note
@@ -42,6 +42,7 @@
  * @property {number} phase How far the motion towards `next` has come, from 0 to 1.
  * @property {number | null} fog The seat whose knowledge alone is to be shown.
  * @property {number} look An index into the drawing's `looks`.
+ * @property {() => Row[] | null} history The timeline up to `frame`, or null while it is being fetched.
  */
 
 /**

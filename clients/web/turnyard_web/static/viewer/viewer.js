@@ -87,7 +87,11 @@ export class Viewer {
     const next = this.reel.frames.get(turn + 1);
     if (!frame || (position > turn && !next)) return null;
     const fog = this.shows("fog") ? this.seat : null;
-    return { frame, next, phase: position - turn, fog, look: this.look };
+    const history = () => {
+      const rows = this.reel.rowsUpTo(turn);
+      return rows.at(-1)?.turn === turn ? rows : null;
+    };
+    return { frame, next, phase: position - turn, fog, look: this.look, history };
   }
 
   /**
@@ -107,7 +111,7 @@ export class Viewer {
   /** @param {number} turn */
   notesAt(turn) {
     if (!this.shows("notes")) return [];
-    const written = this.reel.notes.get(turn) ?? [];
+    const written = this.reel.notesOn(turn);
     return [
       ...written.filter(
         ({ seat }) => seat === this.seat || (this.seat === null && this.reel.notedSeats.size === 1),
