@@ -59,6 +59,14 @@ def test_any_turn_opens_however_the_log_is_stored(store):
     assert log.verify().turn == 110
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_log_that_went_through_windows_is_the_same_match(encoding):
+    history, data = played()
+    log = MatchLog(data.decode().replace("\n", "\r\n").encode(encoding))
+    assert state_hash(log.at(60).state) == state_hash(history[60].state)
+    assert log.verify().outcome == history[-1].outcome
+
+
 def test_a_sealed_log_is_a_frame_for_each_snapshot_and_expands_to_the_plain_one():
     assert len(list(zstd_frames(sealed(played().log)))) == 3
     assert expand(sealed(played().log), 2**24) == played().log

@@ -58,6 +58,12 @@ def test_other_damage_sets_that_log_aside_untouched_and_the_rest_go_on(log, cont
     assert [entry["event"] for entry in logged] == ["damaged log set aside"]
 
 
+def test_a_log_with_other_line_ends_is_set_aside_rather_than_appended_to(log):
+    log.write_bytes(content := b"".join(LINES[:3]).replace(b"\n", b"\r\n"))
+    assert recover(log) == []
+    assert (log.parents[1] / "damaged" / log.name).read_bytes() == content
+
+
 def test_a_finished_log_is_sealed(log):
     log.write_bytes(b"".join(LINES))
     log.with_suffix(".tmp").write_bytes(b"half a seal")

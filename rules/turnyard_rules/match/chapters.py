@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from turnyard_rules.compression import ZSTD_MAGIC, expand, peek, zstd_frame, zstd_frames
+from turnyard_rules.match.lines import as_written
 
 LOG_BYTES_MAX = 512 * 2**20
 HEADER_TURN = -1
@@ -43,7 +44,7 @@ def chapters_of(data: bytes) -> list[Chapter]:
         later = [Chapter(int(found[1]), frame) for found, frame in zip(openings, rest, strict=True) if found]
         if rest and len(later) == len(rest):
             return [Chapter(HEADER_TURN, first), *later]
-    text = expand(data, LOG_BYTES_MAX)
+    text = as_written(expand(data, LOG_BYTES_MAX))
     cuts = [(int(found[1]), found.start() + 1) for found in _NEXT_SNAPSHOT_LINE.finditer(text)]
     return [
         Chapter(turn, memoryview(text)[start:end])

@@ -17,6 +17,7 @@ from turnyard_rules.match.events import Event, MatchCreated, OrdersSubmitted
 from turnyard_rules.match.fold import Match
 from turnyard_rules.match.states import Snapshot, store_state
 from turnyard_rules.registry import load_game
+from turnyard_rules.text import decode_text
 
 FORMAT_VERSION = 1
 SNAPSHOT_EVERY = 50  # Turns. Seeking folds at most this many.
@@ -69,6 +70,12 @@ class LineWriter:
 
 def snapshot_of(match: Match) -> Snapshot:
     return Snapshot(banks_ms=match.banks_ms, misses=match.misses, state=store_state(match.state))
+
+
+def as_written(text: bytes) -> bytes:
+    """Undo what git or a Windows shell does to a plain log: other line ends, a byte-order mark, UTF-16."""
+    untouched = text.startswith(LOG_OPENING) and not text[: text.find(b"\n")].endswith(b"\r")
+    return text if untouched else decode_text(text).encode()
 
 
 def chain_of(line: bytes) -> bytes:

@@ -19,6 +19,7 @@ from turnyard_rules.match.fold import Match, apply, begin
 from turnyard_rules.match.lines import (
     LOG_OPENING,
     Commit,
+    as_written,
     chain_of,
     follows,
     read_commit,
@@ -29,11 +30,12 @@ from turnyard_rules.match.states import restore_state, state_hash
 from turnyard_rules.replays import Scenario
 from turnyard_rules.turns import Outcome
 
+_OPENING_BYTES = 4 + 4 * len(LOG_OPENING)  # In any encoding.
 _BROKEN_CHAIN = "the hash chain breaks here, so the log was changed or damaged; get a fresh copy"
 
 
 def is_log(data: bytes) -> bool:
-    return peek(data, len(LOG_OPENING)) == LOG_OPENING
+    return as_written(peek(data, _OPENING_BYTES)).startswith(LOG_OPENING)
 
 
 class MatchLog:

@@ -9,7 +9,7 @@ import structlog
 
 from turnyard_rules.errors import BadInput
 from turnyard_rules.match.fold import Match
-from turnyard_rules.match.lines import LOG_OPENING, chain_of
+from turnyard_rules.match.lines import LOG_OPENING, as_written, chain_of
 from turnyard_rules.match.log import MatchLog
 from turnyard_server.store.disk import Disk
 from turnyard_server.store.journal import DRAFT, PLAIN, SEALED, Journal
@@ -57,6 +57,8 @@ class LogFolder:
             self.disk.remove(path)  # Its first line never landed, so nobody has heard of this match.
             return
         match = MatchLog(committed).verify()
+        if as_written(committed) != committed:
+            raise BadInput("it was saved again with other line ends or in another encoding")
         if path.name != match.created.match + PLAIN:
             raise BadInput(f"it holds match {match.created.match}, so it was renamed or copied")
         # The last line may only have reached the page cache. Writing it again makes the sync count.
