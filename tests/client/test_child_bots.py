@@ -198,5 +198,9 @@ def test_prints_are_pointed_out_and_do_not_pass_for_the_next_matchs(capfd):
     assert not Path("log.seat0.stderr.txt").exists()
 
 
+def test_a_classic_bots_error_at_the_end_of_its_input_is_not_pointed_out(capfd):
+    assert play(capfd, "halite1", classic(IDLERS["halite1"] + "\ninput()"), *PATIENT)[0] == ""
+
+
 def test_a_bot_that_never_runs_gets_a_hint(capfd):
     assert "must end with MyBot.run()" in play(capfd, "halite1", python_command("-c", "pass"), *PATIENT)[0]

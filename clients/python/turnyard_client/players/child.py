@@ -24,6 +24,7 @@ class ChildPlayer(Player):
     def __init__(self, game: AnyGame, tree: ProcessTree, stderr: StderrFile, complain: Complain) -> None:
         assert tree.process.stdin is not None
         assert tree.process.stdout is not None
+        assert tree.process.stderr is not None
         self.game = game
         self.ready = trio.Event()
         """Set once the bot can be asked, or is dead."""
@@ -31,8 +32,11 @@ class ChildPlayer(Player):
         self._tree, self._stderr, self._complain = tree, stderr, complain
         self._outbox = Outbox(tree.process.stdin, UNREAD_BYTES_MAX)
         self._output_reader = PipeReader(tree.process.stdout, self._take_output)
+        self._stderr_reader = PipeReader(tree.process.stderr, stderr.write)
         self._dismissed, self._output_ended, self._stderr_ended = trio.Event(), trio.Event(), trio.Event()
-        self._complaints, self._stderr_shown = 0, False
+        self._complaints = 0
+        self._prints: str | None = None
+        """What is worth pointing out of its standard error, if not all."""
 
     @abstractmethod
     def heard(self, data: bytes, read_at: float) -> None:
@@ -43,7 +47,7 @@ class ChildPlayer(Player):
         """Answer the open question, if there is one, with a crash."""
 
     def catch_quick_answer(self) -> bool:
-        return self._output_reader.read_within_a_millisecond()
+        return self._output_reader.read_within(1)
 
     def write(self, data: bytes) -> None:
         if not self._outbox.put(data):
@@ -59,12 +63,18 @@ class ChildPlayer(Player):
         if tail := self._stderr.tail():
             where = f" (all in {self._stderr.path})" if self._stderr.path else ""
             text += f". Its standard error ends{where}:\n{textwrap.indent(tail, '    ')}"
-        self._stderr_shown = True
+        self._prints = ""
         self._complain(text)
+
+    def overlook_further_prints(self) -> None:
+        if self._prints is None:
+            self._stderr_reader.read_within(0)
+            self._prints = self._stderr.tail()
 
     def report_stderr(self) -> None:
         """Say where the bot's prints went, since none of them reaches the terminal."""
-        if (tail := self._stderr.tail()) and self._stderr.path and not self._stderr_shown:
+        tail = self._stderr.tail() if self._prints is None else self._prints
+        if tail and self._stderr.path:
             last = quoted(tail.rpartition("\n")[2], 100)
             self._complain(f"printed {last} last; all that it printed is in {self._stderr.path}")
 
@@ -115,9 +125,7 @@ class ChildPlayer(Player):
             self.heard(data, trio.current_time())
 
     async def _read_stderr(self) -> None:
-        assert self._tree.process.stderr is not None
-        async for data in self._tree.process.stderr:
-            self._stderr.write(bytes(data))
+        await self._stderr_reader.run()
         self._stderr_ended.set()
 
     async def _watch_exit(self) -> None:

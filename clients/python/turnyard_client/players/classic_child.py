@@ -37,6 +37,8 @@ class ClassicChild(ChildPlayer):
                 self._ask()
                 self._take_answers(trio.current_time())
         elif isinstance(message, Finish):
+            # The contests killed their bots, so many of them raise an error when their input ends.
+            self.overlook_further_prints()
             if not self._questions:
                 self.write(self._protocol.farewell(self._briefing, message.view))
             self._questions.clear()

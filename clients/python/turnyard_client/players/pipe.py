@@ -32,11 +32,11 @@ class PipeReader:
         finally:
             self._ended = True  # Its descriptor may soon be another file's.
 
-    def read_within_a_millisecond(self) -> bool:
+    def read_within(self, ms: int) -> bool:
         """Block for that long at most, and say whether anything came."""
         if sys.platform == "win32":
             return False
-        return not self._ended and bool(self._poll.poll(1)) and self._read()
+        return not self._ended and bool(self._poll.poll(ms)) and self._read()
 
     if sys.platform != "win32":
 
