@@ -86,6 +86,20 @@ def test_sprt_without_a_decision_says_so(capfd):
     assert (report["matches"], report["sprt"]["decision"], report["verdict"]) == (3, None, "unclear")
 
 
+def test_a_bound_may_be_negative(capfd):
+    report = batch(capfd, *HOUSE[:1] * 2, "--sprt-bounds", "-300,0", "--seed", 1)
+    assert (report["sprt"]["decision"], report["verdict"]) == ("passed", "unclear")
+    assert "less than 300 Elo behind" in report["conclusion"]
+
+
+@pytest.mark.parametrize(("matches", "shown"), [(4, False), (20, True)])
+def test_map_sizes_are_shown_once_they_have_enough_matches(capfd, matches, shown):
+    words = ["planetwars", *HOUSE, *QUICK, "--vary", "planets_per_seat=2,3", "--matches", matches]
+    report = output_of(capfd, "batch", *words).out
+    assert "planets_per_seat=3" in report
+    assert ("map size" in report) == shown
+
+
 def test_only_losses_are_kept_and_all_are_counted(capfd):
     bots = ["house:random"] * 2
     report = batch(capfd, *bots, *LONG, "--matches", 10, "--keep", "losses", "--out", "out", "--seed", 1)

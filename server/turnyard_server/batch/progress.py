@@ -29,10 +29,8 @@ class Progress:
 
     def show(self, done: int, score: float) -> None:
         """Show how near the end is: by the matches, or by a test's evidence if that is further."""
-        text, filled = (
-            f"{matches_done(done, self._matches, self._sprt)}, score {score:.1%}",
-            float(done),
-        )
+        text = f"{matches_done(done, self._matches, self._sprt)}, score {score:.1%}"
+        filled = float(done)
         if self._sprt:
             text += f", LLR {self._sprt.llr:+.2f} of ±{THRESHOLD:.2f}"
             filled = max(filled, self._matches * abs(self._sprt.llr) / THRESHOLD)

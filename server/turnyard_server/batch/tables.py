@@ -6,10 +6,12 @@ from rich.table import Table
 
 from turnyard_server.batch.estimates import Estimate
 from turnyard_server.batch.losses import Loss, LossReport
-from turnyard_server.batch.records import Breakdown, HeadToHead, Record
+from turnyard_server.batch.records import HeadToHead, Record
 from turnyard_server.batch.report import Report, SweepRecord, elo_text
 from turnyard_server.cli import terminal
 from turnyard_server.cli.text import printable
+
+SIZE_ROW_MATCHES_MIN = 10  # On average. With fewer, sizes that were drawn by chance show only noise.
 
 
 def print_report(report: Report) -> None:
@@ -22,9 +24,8 @@ def print_report(report: Report) -> None:
     tables = [_outcomes(bots), _rates("bot", bots)]
     if len(report.by_opponent) > 1:
         tables.append(_head_to_heads(report.by_opponent))
-    tables += _breakdowns(report)
-    if len(report.by_setting) > 1:
-        tables.append(_rates("setting", report.by_setting))
+    sizes = report.by_map_size if report.matches >= SIZE_ROW_MATCHES_MIN * len(report.by_map_size) else {}
+    tables += _breakdowns({"seats": report.by_seats, "map size": sizes, "setting": report.by_setting})
     if report.by_sweep:
         tables.append(_sweep(report.by_sweep))
     _print_blocks(heading, *tables, "\n".join([f"Folder: {report.out}", *report.warnings]), report.conclusion)
@@ -41,7 +42,7 @@ def print_losses(report: LossReport) -> None:
         _outcomes(whole),
         _rates("bot", whole),
         _head_to_heads(report.by_opponent),
-        *_breakdowns(report),
+        *_breakdowns({"seats": report.by_seats, "map size": report.by_map_size}),
         *("\n".join([title, *_loss_lines(losses)]) for title, losses in lists.items() if losses),
     )
 
@@ -91,9 +92,9 @@ def _rates(heading: str, records: Mapping[str, Record]) -> Table:
     )
 
 
-def _breakdowns(breakdown: Breakdown) -> Iterator[Table]:
+def _breakdowns(breakdowns: Mapping[str, Mapping[str, Record]]) -> Iterator[Table]:
     """Leave out a table of a single row, which would only repeat the whole."""
-    for heading, records in (("seats", breakdown.by_seats), ("map size", breakdown.by_map_size)):
+    for heading, records in breakdowns.items():
         if len(records) > 1:
             yield _rates(heading, records)
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Annotated
 
 from cyclopts import Parameter
 
@@ -50,7 +51,7 @@ class Comparison:
     """Values for {NAME} in a bot's command, as NAME=A,B,C; repeatable. All play the same maps."""
     sprt: Flag = False
     """Stop once it is clear whether the first bot is better."""
-    sprt_bounds: str | None = None
+    sprt_bounds: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
     """The Elo differences that the test tells apart, as LOW,HIGH (0,30). Implies --sprt."""
 
     def seat_counts(self, bots: int) -> list[int]:
