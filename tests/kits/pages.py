@@ -22,18 +22,25 @@ def commands(text):
 def run_command(capfd, words):
     program, *arguments = words
     assert program == "turnyard"
-    return output_of(capfd, *arguments, *(PATIENT if arguments[0] == "play" else ()))
+    return output_of(capfd, *arguments, *(PATIENT if arguments[0] in ("play", "batch") else ()))
 
 
-def run_in_terminals(capfd, folder, serve, *connects):
-    """Run a `serve` and two `connect`s side by side, on free ports. Return the last output and the log."""
+def run_in_terminals(capfd, folder, serve, *others):
+    """Run a `serve` and two `connect`s side by side on free ports, and then any further commands.
+
+    Return the second `connect`'s output and the log.
+    """
     assert serve[:2] == ["turnyard", "serve"]
-    with serving(folder, *serve[2:], *PATIENT) as server:
-        first, second = ([w.replace("127.0.0.1:7400", server.address) for w in words] for words in connects)
+    with serving(folder, *serve[2:], "--seed", 1, *PATIENT) as server:
+        moved = {"127.0.0.1:7400": server.address, "http://127.0.0.1:7401": server.site}
+        first, second, *later = ([moved.get(word, word) for word in words] for words in others)
         with start(folder, *first[1:]) as opponent:
             try:
                 output = run_command(capfd, second)
                 assert opponent.wait(60) == 0
             finally:
                 opponent.kill()
-        return output, sealed_log(server)
+        log = sealed_log(server)
+        for words in later:
+            run_command(capfd, words)
+        return output, log
