@@ -32,7 +32,7 @@ from turnyard_server.store.lock import locked
 from turnyard_server.store.log_folder import LogFolder
 from turnyard_server.web.contest.routes import contest_routes
 from turnyard_server.web.serving import serve_site
-from turnyard_server.web.site import hosted_site
+from turnyard_server.web.site import Joining, hosted_site
 from turnyard_server.web.spectating import Spectating
 
 USUAL_HTTP_PORT = 7401
@@ -110,7 +110,10 @@ async def running_service(premises: Premises, policy: Policy) -> AsyncIterator[S
             await nursery.start(Director(host, books).run)
             nursery.start_soon(accept_bots, bot_ports, tls, Reception(host, accounts).serve)
             pages = contest_routes(books, host.map_comes_again)
-            site = hosted_site(host, accounts, premises.spectating, service.join_line(), books.index, pages)
+            joining = Joining(
+                service.join_line(), service.bots.port, certificate.fingerprint if certificate else None
+            )
+            site = hosted_site(host, accounts, premises.spectating, joining, books.index, pages)
             nursery.start_soon(serve_site, site, http_ports, certificate)
             yield service
             nursery.cancel_scope.cancel()

@@ -8,15 +8,14 @@ from playwright.sync_api import expect
 
 from tests.web.chromium import CHROMIUM, COUNT_DRAWING, chromium
 from tests.web.logs import FORK_TURN, MARKUP, SMALL, TURNS, forked_match, house_match, scripted_match
+from tests.web.manual import auction_installed, manual
 from tests.web.puppets import TOKENS, seated, seated_again
 from tests.web.sites import hosting, showing
 from turnyard_protocol.messages import Note
 from turnyard_rules.match.importing import export_replay
 from turnyard_rules.match.log import MatchLog
 from turnyard_server.store.notes import keep_notes
-from turnyard_server.web import frames
 from turnyard_server.web.export import html_page
-from turnyard_web.drawing import PLAIN_DATA
 
 pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="there is no chromium on the PATH")
 expect.set_options(timeout=60_000)
@@ -302,13 +301,30 @@ def test_an_flog_cut_at_any_byte_keeps_its_whole_notes(page, site):
         assert notes == [{"x": 2, "y": 3, "text": 'é "}" {', "colour": "blue"}] * text[:cut].count(b"\n }")
 
 
-def test_a_game_without_a_drawing_shows_its_data(page, folder, monkeypatch):
-    monkeypatch.setattr(frames, "drawing_of", lambda _: PLAIN_DATA)
-    with showing(folder) as site:
-        visit(page, f"{site}/matches/scripted", 0)
-        expect(page.locator("#data")).to_contain_text("banks: [5000,5000]")
+def test_a_game_without_a_drawing_shows_its_data(page, tmp_path, monkeypatch):
+    with auction_installed(tmp_path, monkeypatch, "new-game.md") as log, showing(log) as site:
+        visit(page, f"{site}/matches/{log.name}", 0)
+        expect(page.locator("#data")).to_contain_text("coins: [100,100]")
         press(page, "ArrowRight")
-        expect(page.locator("#data")).to_contain_text("banks: [4000,4000]")
+        expect(page.locator("#data")).to_contain_text("coins: [95,94]")
+
+
+def test_the_manuals_drawing_module_works_served_and_exported(page, tmp_path, monkeypatch):
+    with auction_installed(tmp_path, monkeypatch, "new-game.md", "viewer.md") as log, showing(log) as site:
+        (tmp_path / "page.html").write_bytes(html_page(log))
+        for url in (f"{site}/matches/{log.name}", (tmp_path / "page.html").as_uri()):
+            visit(page, url, 1, "&at=1")
+            expect(page.locator("#inspector dd")).to_have_text(["94", "bid 6"])
+            assert pixels(page, SECOND_SEAT) > 1000
+
+
+def test_the_manual_lists_the_viewers_keys(page, site):
+    visit(page, f"{site}/matches/scripted", 0)
+    rows = page.locator(".keys dt").evaluate_all("""terms => terms.map((term) => {
+      const caps = [...term.children].map((cap) => "`" + cap.textContent + "`");
+      return `| ${caps.join(" ")} | ${term.nextSibling.textContent} |`;
+    })""")
+    assert "\n".join(["|---|---|", *rows, "\n"]) in manual("viewer.md")
 
 
 def test_a_folders_page_picks_up_a_new_match_and_damage_is_explained(page, tmp_path):

@@ -6,9 +6,10 @@ import shutil
 
 import pytest
 
-from tests.support.cli import refusal_of
+from tests.support.cli import output_of, refusal_of
 from tests.support.matches import entrants, play_out
 from tests.web.logs import FORK_TURN, MARKUP, SMALL, TURNS, forked_match, house_match, scripted_match
+from tests.web.manual import undocumented
 from tests.web.sites import ask, showing, viewing
 from turnyard_protocol.messages import Note
 from turnyard_protocol.model import to_json
@@ -68,6 +69,20 @@ def test_a_fallen_ant_is_linked_to_the_enemies_that_it_fought():
     board = frames.frame(match)["board"]
     assert board["dead"][:, :2].tolist() == [[0, 0], [3, 4], [3, 4]]
     assert sorted(board["fights"].tolist()) == [[0, 0, 0, 0, 8, 1], [0, 0, 0, 1, 8, 1]]
+
+
+@pytest.mark.parametrize("game", SMALL)
+def test_every_field_is_documented(site, game):
+    api = f"{site}/api/matches/{game}"
+    overview, listing = ask(api).json, ask(f"{site}/api/matches").json
+    pack, timeline = ask(f"{api}/frames?from=9&count=1").json, ask(f"{api}/timeline?from=9&count=1").json
+    (frame,), (row,) = pack["frames"], timeline["rows"]
+    assert not undocumented(
+        listing, *listing["matches"], overview, overview["outcome"], overview["time_control"]
+    )
+    assert not undocumented(
+        pack, frame, frame["board"], *frame["tallies"], timeline, row, row.get("ledger", ())
+    )
 
 
 def test_answers_are_compressed_for_those_who_ask(site):
@@ -195,6 +210,12 @@ def test_a_servers_folder_is_viewed_with_its_notes(site, tmp_path):
     keep_notes(tmp_path / "notes" / house_match("ants").history[0].created.match, 1, [[Note(text="hello")]])
     (line,) = ask(f"{site}/api/matches/ants/frames").json["notes"]
     assert line == {"turn": 1, "seat": 0, "notes": [{"text": "hello"}]}
+
+
+def test_an_official_replay_is_exported_as_a_page(tmp_path, capfd):
+    (tmp_path / "official").write_bytes(export_replay(MatchLog(house_match("halite1").log)))
+    output_of(capfd, "log", "export", tmp_path / "official", "--html", tmp_path / "page.html")
+    assert "<h1>Halite I</h1>" in (tmp_path / "page.html").read_text(encoding="utf-8")
 
 
 def test_view_prints_the_address_of_the_moment_and_stops_cleanly(tmp_path):

@@ -15,6 +15,7 @@ from trio_websocket import ConnectionClosed, wrap_client_stream
 
 from tests.support.cli import wait_until
 from tests.web.logs import SMALL, house_match
+from tests.web.manual import undocumented
 from tests.web.puppets import NAMES, TOKENS, greeted, seated, signed_in
 from tests.web.sites import ask, hosting, in_background
 from turnyard_rules.match.log import MatchLog
@@ -55,9 +56,12 @@ def test_the_front_page_shows_who_waits_and_who_plays(tmp_path):
     with hosting(tmp_path, "planetwars") as service:
         with greeted(service, [ADA]):
             assert "ada: the &lt;b&gt;first" in ask(f"{service.site_url}/").text
+            assert not undocumented(ask(f"{service.site_url}/api/lobby").json["waiting"][0])
         wait_until(lambda: not ask(f"{service.site_url}/api/lobby").json["waiting"])
         with seated(service) as table:
             assert f'href="/matches/{table.id}"' in ask(f"{service.site_url}/").text
+            lobby = ask(f"{service.site_url}/api/lobby").json
+            assert not undocumented(lobby, lobby["running"][0], ask(f"{service.site_url}/api/server").json)
         assert service.join_line() in ask(f"{service.site_url}/connect").text
         assert "Content-Security-Policy" in ask(f"{service.site_url}/standings").headers
 

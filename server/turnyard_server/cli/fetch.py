@@ -1,6 +1,5 @@
 """`turnyard fetch`."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -30,7 +29,7 @@ PAGE_MATCHES = 200
 
 
 class _Server(Model):
-    join_line: str
+    bot_port: int
     team: str | None
 
 
@@ -95,8 +94,8 @@ def fetch(
 
 def _sign_in(client: SiteClient, name: str, token: str | None) -> None:
     # Only the port is taken from the site, so that it cannot ask for another host's token.
-    if port := re.search(r":([0-9]{1,5}) ", client.read("/api/server", _Server).join_line):
-        token = token or TokenFile(str(replace(client.endpoint, port=int(port[1]))), name).read()
+    bots = replace(client.endpoint, port=client.read("/api/server", _Server).bot_port)
+    token = token or TokenFile(str(bots), name).read()
     if token is None:
         say(f"No token is saved for {name} on this server, so there will be no notes; --token gives one.")
         return

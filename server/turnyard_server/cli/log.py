@@ -193,11 +193,13 @@ def export(
     """
     if not (html or replay or vectors):
         raise BadInput("say what to write: --html PAGE, --replay FILE or --vectors FILE")
-    log = open_log(file)
     if html:
         from turnyard_server.web.export import html_page
 
-        _write_export(file, html, [html_page(file)])
+        _write_export(file, html, [html_page(file)])  # It also takes an official replay.
+    if not (replay or vectors):
+        return
+    log = open_log(file)
     if replay:
         with blaming(file):
             data = export_replay(log)

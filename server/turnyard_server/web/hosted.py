@@ -18,12 +18,10 @@ from turnyard_rules.match.log import MatchLog
 from turnyard_rules.registry import load_game
 from turnyard_server.net.host import Host
 from turnyard_server.store.accounts import Accounts
-from turnyard_server.store.journal import SEALED, notes_anchor
+from turnyard_server.store.journal import notes_anchor
 from turnyard_server.store.summary import Catalogue, Summary
 from turnyard_server.web.credentials import Claim, claim_of, is_spectator
-from turnyard_server.web.folder import FolderCatalogue
-from turnyard_server.web.library import Library, Reel
-from turnyard_server.web.local import LOGS_KEPT_OPEN
+from turnyard_server.web.library import LOGS_KEPT_OPEN, Library, Reel
 from turnyard_server.web.notes import note_files
 from turnyard_server.web.spectating import Delay, Spectating
 from turnyard_server.web.worker import Worker
@@ -35,12 +33,10 @@ _MATCH_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 
 
 class HostedLibrary(Library):
-    def __init__(
-        self, host: Host, accounts: Accounts, spectating: Spectating, catalogue: Catalogue | None
-    ) -> None:
+    def __init__(self, host: Host, accounts: Accounts, spectating: Spectating, catalogue: Catalogue) -> None:
         super().__init__()
         self.spectating, self._host, self._accounts = spectating, host, accounts
-        self.catalogue = catalogue or FolderCatalogue(self._sealed_logs)
+        self.catalogue = catalogue
         self._signing_in = Worker()
         self._finished_log = lru_cache(LOGS_KEPT_OPEN)(self._read_finished)
         self._recent: OrderedDict[str, deque[Match]] = OrderedDict()
@@ -148,9 +144,6 @@ class HostedLibrary(Library):
             reason = "This match was interrupted. It goes on when the server is restarted."
             raise HTTPException(503, reason, {"Retry-After": "5"})
         return log
-
-    def _sealed_logs(self) -> dict[str, Path]:
-        return {path.name.removesuffix(SEALED): path for path in self._host.logs.path.glob(f"*{SEALED}")}
 
 
 def _no_such_match(match_id: str) -> HTTPException:

@@ -12,6 +12,8 @@ from turnyard_rules.turns import Outcome
 from turnyard_server.store.summary import Catalogue, Summary
 from turnyard_server.web.worker import Worker
 
+LOGS_KEPT_OPEN = 8
+
 
 class Reel(NamedTuple):
     """As much of a match as one visitor may see."""

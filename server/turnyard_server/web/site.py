@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import NamedTuple
 
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.applications import Starlette
@@ -31,13 +32,21 @@ from turnyard_web import STATIC
 from turnyard_web.drawing import drawing_of
 
 
+class Joining(NamedTuple):
+    """How a bot reaches the server."""
+
+    line: str
+    port: int
+    fingerprint: str | None
+
+
 def hosted_site(
     host: Host,
     accounts: Accounts,
     spectating: Spectating,
-    join_line: str,
-    catalogue: Catalogue | None = None,
-    more_routes: Sequence[BaseRoute] = (),
+    joining: Joining,
+    catalogue: Catalogue,
+    more_routes: Sequence[BaseRoute],
 ) -> Starlette:
     library = HostedLibrary(host, accounts, spectating, catalogue)
 
@@ -56,16 +65,13 @@ def hosted_site(
 
     async def server(request: Request) -> Response:
         team = await library.team(claim_of(request))
-        return json_response({"join_line": join_line, "games": list(host.policy.plans), "team": team})
+        games = list(host.policy.plans)
+        return json_response(
+            {"join_line": joining.line, "bot_port": joining.port, "games": games, "team": team}
+        )
 
     async def connect(request: Request) -> Response:
-        return render(
-            request,
-            "connect.html",
-            join_line=join_line,
-            policy=host.policy,
-            pin=join_line.partition(" --fingerprint ")[2][:64],
-        )
+        return render(request, "connect.html", joining=joining, policy=host.policy)
 
     routes = [
         Route("/healthz", health),

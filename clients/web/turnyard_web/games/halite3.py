@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from turnyard_rules.halite3.chance import Chance
 from turnyard_rules.halite3.state import Numbers, State
-from turnyard_rules.halite3.turn import Chance, Turn, Unit
+from turnyard_rules.halite3.turn import Turn, Unit
 from turnyard_rules.turns import PlayedTurn
 from turnyard_web import STATIC
 from turnyard_web.drawing import Drawing
@@ -53,8 +54,7 @@ def _tolls(turn: Turn, sunk: Iterable[Unit]) -> Numbers:
     starts = zip(before.fleet.ids.tolist(), before.fleet.cells.tolist(), strict=True)
     moved = np.array([reached.get(ship, cell) != cell for ship, cell in starts], np.bool_)
     ratios = np.where(before.inspired, settings.inspired_move_cost_ratio, settings.move_cost_ratio)
-    tolls: Numbers = before.halite[before.fleet.cells] // ratios * moved
-    return tolls
+    return (before.halite[before.fleet.cells] // ratios * moved).astype(np.int64)
 
 
 DRAWING = Drawing(STATIC / "games" / "halite3.js", timeline_extras=_accounts)
