@@ -66,7 +66,7 @@ def issue(
     elif issued:
         with using(out):
             write_whole(out, [sheet], private=True)
-    say(f"Issued {counted(len(issued), 'token')} for the server whose data is in {folder.settings().data}.")
+    say(f"Issued {counted(len(issued), 'token')} for the server in {folder.settings().data.absolute()}.")
     if kept := [name for name, token in zip(teams, tokens, strict=True) if not token]:
         who = kept[0] if len(kept) == 1 else f"Each of the other {len(kept)} teams"
         say(f"{who} keeps the token it has; --replace gives it a new one.")

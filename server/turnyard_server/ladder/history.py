@@ -60,8 +60,8 @@ class Duel(NamedTuple):
 
 _OF_TEAM = "WHERE game = ? AND team = ?"
 _ADD_TO_DUEL = """
-INSERT INTO duels VALUES (:game, :team, :opponent, :ahead, :level, :behind)
-ON CONFLICT DO UPDATE SET ahead = ahead + :ahead, level = level + :level, behind = behind + :behind
+INSERT INTO duels VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+SET ahead = ahead + excluded.ahead, level = level + excluded.level, behind = behind + excluded.behind
 """
 
 
@@ -156,11 +156,11 @@ class History:
         return Step(serial, "", version, "", 0, *rating, matches=0, wins=0, misses=0, crashes=0)
 
     def _count_duels(self, record: Record, change: int) -> None:
+        rows = []
         for (name, own), (other, its) in permutations(zip(record.names, record.placings, strict=True), 2):
-            outcome = "ahead" if own < its else "level" if own == its else "behind"
-            counts = {"ahead": 0, "level": 0, "behind": 0, outcome: change}
-            pair = {"game": self._game, "team": name_key(name), "opponent": other}
-            self._sql.execute(_ADD_TO_DUEL, pair | counts)
+            ahead, level, behind = change * (own < its), change * (own == its), change * (own > its)
+            rows.append((self._game, name_key(name), other, ahead, level, behind))
+        self._sql.executemany(_ADD_TO_DUEL, rows)
 
     def _numbered(self, team: str, serials: list[int]) -> list[Step]:
         return self._steps(team, f"AND serial IN ({', '.join('?' * len(serials))}) ORDER BY serial", *serials)
