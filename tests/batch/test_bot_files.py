@@ -30,6 +30,12 @@ def test_programs_classes_and_arguments_count_but_not_what_a_bot_writes():
     }
 
 
+def test_a_script_for_node_brings_its_package_file():
+    write(**{"js/bot.js": 'import "./kit.js"', "js/kit.js": "", "js/package.json": "{}", "bare.js": ";"})
+    assert found("node", "js/bot.js") == {"js/bot.js", "js/kit.js", "js/package.json"}
+    assert found("node", "bare.js") == {"bare.js"}
+
+
 def test_only_other_contents_are_a_change():
     write(bot="one")
     watch = Watch(digests_of(["bot"]))

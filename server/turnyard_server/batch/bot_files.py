@@ -14,7 +14,7 @@ from turnyard_rules.errors import BadInput
 FILES_MAX = 5000
 SOURCE_BYTES_READ = 2**20
 
-_SOURCE_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".class", ".rb", ".pl", ".sh", ".php", ".lua")
+_SOURCE_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".ts", ".class", ".rb", ".pl", ".sh", ".php", ".lua")
 _MISSING = ""
 
 # Unlike pathlib, these take any word of a command, however long.
@@ -24,6 +24,8 @@ _exists, _is_folder, _is_file = os.path.exists, os.path.isdir, os.path.isfile
 def files_of(specs: Iterable[BotSpec], extra: Sequence[Path], ignored: Sequence[str]) -> list[str]:
     """List what the commands name, the sources which those name in turn, and all under `extra`."""
     found = _with_mentioned_sources({path for spec in specs for path in _named_by(spec)})
+    # It tells Node which kind of module a script is.
+    found |= set(filter(Path.is_file, (p.with_name("package.json") for p in found if p.suffix == ".js")))
     for path in extra:
         if not path.exists():
             raise BadInput(f"--bot-files {path}: there is no such file or folder; check the path")
