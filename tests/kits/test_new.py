@@ -30,7 +30,9 @@ def test_the_printed_commands_play_a_match(capfd, monkeypatch):
     (cd, play) = printed_commands(output_of(capfd, "new", folder, "--game", "planetwars").out)
     assert cd == ["cd", folder]
     monkeypatch.chdir(folder)
-    assert commands(Path("README.md").read_text())[0][0] == play
+    (first, _), (batch,), _ = commands(Path("README.md").read_text())
+    assert first == play
+    assert "no decision yet" in run_command(capfd, [*batch, "--matches", "1", "--set", "max_turns=5"]).out
     shown = run_command(capfd, [*play, "--set", "max_turns=5"])
     assert (shown.err, shown.out.count("survived")) == ("", 2)
 

@@ -65,18 +65,21 @@ class Kit:
 
     def commands(self, game: AnyGame) -> list[str]:
         """Return the lines that build the bot and play it here, from its folder."""
-        bot = self.bot_command
-        opponent = next((f"house:{name}" for name in _OPPONENTS if house_bot(game, name)), bot)
-        play = _turnyard("play", game.name, bot, opponent)
+        play = _turnyard("play", game.name, self.bot_command, self._opponent(game))
         return [join_command(self.build), play] if self.build else [play]
+
+    def _opponent(self, game: AnyGame) -> str:
+        return next((f"house:{name}" for name in _OPPONENTS if house_bot(game, name)), self.bot_command)
 
     def _readme(self, game: AnyGame) -> str:
         commands = "\n".join([*self.commands(game), _turnyard("view", "turnyard-logs")])
         connect = _turnyard("connect", "HOST:PORT", self.bot_command, "--name", "NAME")
+        batch = _turnyard("batch", game.name, self.bot_command, self._opponent(game), "--sprt")
         return (
             f"# A bot for {game.title} in {self.title}\n\n"
             f"The strategy is in `{self.bot_file}`. {self.needs}\n\n"
             f"Play a match and watch it:\n\n```sh\n{commands}\n```\n\n"
+            f"Play until it is clear which bot is better:\n\n```sh\n{batch}\n```\n\n"
             f"Play on a server:\n\n```sh\n{connect} --game {game.name}\n```\n\n"
             "What the bot prints is kept in `turnyard-logs`, in a file that ends in `stderr.txt`.\n"
             f"`turnyard schema {game.name}` describes every message.\n"
