@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Protocol
 
+from turnyard_client.players.process_tree import own_process_group
 from turnyard_rules.errors import BadInput
 from turnyard_server.batch import worker
 from turnyard_server.batch.design import Design
@@ -155,17 +156,8 @@ def _spawn(folder: Path | None) -> _Process:
     """Start a worker out of reach of the terminal's Ctrl-C, which is for the batch to handle."""
     words = [sys.executable, "-P", "-m", worker.__name__]  # -P, or a user's random.py would be imported.
     pipe, environment = subprocess.PIPE, {"OPENBLAS_NUM_THREADS": "1", **os.environ}
-    apart = 0
-    if sys.platform == "win32":
-        apart = subprocess.CREATE_NEW_PROCESS_GROUP
     return subprocess.Popen(
-        words,
-        stdin=pipe,
-        stdout=pipe,
-        cwd=folder,
-        env=environment,
-        start_new_session=True,
-        creationflags=apart,
+        words, stdin=pipe, stdout=pipe, cwd=folder, env=environment, **own_process_group()
     )
 
 

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import trio
 
@@ -28,6 +29,13 @@ def join_command(words: Sequence[str]) -> str:
     return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
 
 
+def own_process_group() -> dict[str, Any]:
+    """Return the options of `Popen` that put a process out of reach of the terminal's Ctrl-C."""
+    if sys.platform == "win32":
+        return {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+    return {"start_new_session": True}
+
+
 class ProcessTree:
     def __init__(self, process: trio.Process, marker: str) -> None:
         self.process = process
@@ -39,31 +47,18 @@ class ProcessTree:
 
     @classmethod
     async def start(cls, words: Sequence[str], folder: Path | None = None) -> "ProcessTree":
-        """Start the command with all three streams piped, out of reach of the terminal's Ctrl-C."""
-        marker, pipe = secrets.token_hex(8), subprocess.PIPE
-        environment = {**os.environ, _MARKER: marker}
+        """Start the command with all three streams piped."""
+        marker = secrets.token_hex(8)
         with trio.CancelScope(shield=True):  # Never lose track of a process that has started.
-            if sys.platform == "win32":
-                apart = subprocess.CREATE_NEW_PROCESS_GROUP
-                process = await trio.lowlevel.open_process(
-                    words,
-                    stdin=pipe,
-                    stdout=pipe,
-                    stderr=pipe,
-                    env=environment,
-                    cwd=folder,
-                    creationflags=apart,
-                )
-            else:
-                process = await trio.lowlevel.open_process(
-                    words,
-                    stdin=pipe,
-                    stdout=pipe,
-                    stderr=pipe,
-                    env=environment,
-                    cwd=folder,
-                    start_new_session=True,
-                )
+            process = await trio.lowlevel.open_process(
+                words,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                env={**os.environ, _MARKER: marker},
+                cwd=folder,
+                **own_process_group(),
+            )
         return cls(process, marker)
 
     def kill(self) -> None:
