@@ -378,6 +378,12 @@ def test_a_spectator_is_told_when_the_server_comes_back_without_the_match(page, 
         expect(page.get_by_role("alert")).to_contain_text("There is no match")
 
 
+def test_the_projector_says_why_it_shows_no_match_under_fog(page, tmp_path):
+    with hosting(tmp_path, "ants") as service, seated(service):
+        page.goto(f"{service.site_url}/projector")
+        expect(page.get_by_text("Matches under fog of war are hidden")).to_be_visible()
+
+
 def test_the_projector_moves_from_match_to_match(page, tmp_path):
     for name in ("first", "second"):
         (tmp_path / name).write_bytes(house_match("planetwars").log)

@@ -187,6 +187,16 @@ def test_every_answer_forbids_foreign_and_inline_scripts(site):
         assert "unsafe" not in policy
 
 
+def test_a_script_is_sent_once_and_nothing_else_is_an_asset(site):
+    for name in ("viewer/main.js", "games/ants.js"):
+        first = ask(f"{site}/static/{name}")
+        assert first.headers.get_content_type() == "text/javascript"
+        assert ask(f"{site}/static/{name}", If_None_Match=first.headers["ETag"]).status == 304
+        assert ask(f"{site}/static/{name}", If_None_Match='"older"').body == first.body
+    for name in ("../drawing.py", "games/chess.js", "viewer", ""):
+        assert ask(f"{site}/static/{name}").status == 404
+
+
 def test_local_files_are_not_served_under_another_name(site):
     assert ask(f"{site}/api/matches", Host="elsewhere.example").status == 400
 

@@ -14,10 +14,10 @@ from markupsafe import Markup
 from turnyard_protocol.model import to_json
 from turnyard_server.store.files import using
 from turnyard_server.web import frames
+from turnyard_server.web.assets import assets, viewer_modules
 from turnyard_server.web.local import notes_beside, read_reel
 from turnyard_server.web.notes import read_notes
 from turnyard_server.web.pages import TEMPLATES
-from turnyard_web import STATIC
 from turnyard_web.drawing import drawing_of
 
 FRAMES_PER_PACK = 25
@@ -46,9 +46,9 @@ def html_page(log_path: Path) -> bytes:
     embedded = {
         "data": data,
         "imports": dict(_modules(reel.match.game.name)),
-        "style": Markup("".join(_text(STATIC / name) for name in ("site.css", "viewer.css"))),
-        "theme": Markup(_text(STATIC / "site" / "theme.js")),
-        "icon": _data_address("image/svg+xml", _text(STATIC / "icon.svg")),
+        "style": Markup("".join(_text(name) for name in ("site.css", "viewer.css"))),
+        "theme": Markup(_text("site/theme.js")),
+        "icon": _data_address("image/svg+xml", _text("icon.svg")),
         # It depends on every name and note, so none of them can hold it.
         "nonce": hashlib.sha256(to_json(data)).hexdigest(),
     }
@@ -57,19 +57,19 @@ def html_page(log_path: Path) -> bytes:
 
 def _modules(game: str) -> Iterator[tuple[str, str]]:
     """Yield an import map. A module in a `data:` address has no folder, so its imports get full names."""
-    paths = {f"viewer/{path.name}": path for path in sorted((STATIC / "viewer").glob("*.js"))}
+    sources = {name: _text(name) for name in viewer_modules()}
     if script := drawing_of(game).script:
-        paths[f"games/{game}.js"] = script
-    for name, path in paths.items():
-        yield name, _data_address("text/javascript", _with_full_names(_text(path), posixpath.dirname(name)))
+        sources[f"games/{game}.js"] = script.read_text(encoding="utf-8")
+    for name, source in sources.items():
+        yield name, _data_address("text/javascript", _with_full_names(source, posixpath.dirname(name)))
 
 
 def _with_full_names(source: str, folder: str) -> str:
     return _RELATIVE_IMPORT.sub(lambda found: found[1] + posixpath.normpath(f"{folder}/{found[2]}"), source)
 
 
-def _text(path: Path) -> str:
-    return path.read_text(encoding="utf-8")
+def _text(asset: str) -> str:
+    return assets()[asset].decode()
 
 
 def _data_address(media_type: str, text: str) -> str:

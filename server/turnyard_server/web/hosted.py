@@ -105,10 +105,10 @@ class HostedLibrary(Library):
         return shown if shown >= 0 else None
 
     def _why_withheld(self, *, live: bool) -> str:
-        if self._delay is not None:
-            return f"This match is played under fog of war, so it is shown {self.spectating.delay_s} s late."
         until = "it ends" if live else "no other match on its map is to come"
-        return f"This match is played under fog of war, so it stays hidden until {until}."
+        fate = f"is shown {self.spectating.delay_s} s late" if self._delay else f"stays hidden until {until}"
+        way_in = " To watch it now, sign in with the spectator token." if self.spectating.token else ""
+        return f"This match is played under fog of war, so it {fate}.{way_in}"
 
     def _observe(self, match: Match) -> None:
         if self._delay is not None:

@@ -10,9 +10,8 @@ from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.requests import Request
-from starlette.responses import FileResponse, JSONResponse, Response
-from starlette.routing import BaseRoute, Mount, Route
-from starlette.staticfiles import StaticFiles
+from starlette.responses import JSONResponse, Response
+from starlette.routing import BaseRoute, Route
 
 from turnyard_rules.errors import BadInput
 from turnyard_rules.registry import game_names, load_game
@@ -21,6 +20,7 @@ from turnyard_server.store.accounts import Accounts
 from turnyard_server.store.summary import Catalogue
 from turnyard_server.web import listing
 from turnyard_server.web.api import Api, json_response
+from turnyard_server.web.assets import asset_routes, viewer_modules
 from turnyard_server.web.credentials import claim_of
 from turnyard_server.web.hosted import HostedLibrary
 from turnyard_server.web.library import Library
@@ -28,7 +28,6 @@ from turnyard_server.web.pages import render
 from turnyard_server.web.safety import explain, with_security_headers
 from turnyard_server.web.sign_in import sign_in
 from turnyard_server.web.spectating import Spectating
-from turnyard_web import STATIC
 from turnyard_web.drawing import drawing_of
 
 
@@ -98,8 +97,7 @@ def _site(library: Library, more_routes: Sequence[BaseRoute], *, hosted: bool) -
             Route("/matches/{id}", partial(_viewer, library)),
             Route("/projector", _projector),
             *Api(library).routes(),
-            Route("/static/games/{game}.js", _drawing_module),
-            Mount("/static", StaticFiles(directory=STATIC)),
+            *asset_routes(),
             *more_routes,
         ],
         middleware=[Middleware(with_security_headers)],
@@ -126,14 +124,10 @@ async def _front_page(library: Library, request: Request) -> Response:
 async def _viewer(library: Library, request: Request) -> Response:
     match_id = request.path_params["id"]
     reel = await library.open(request, match_id)
-    return render(request, "viewer.html", match=reel.match, match_id=match_id, embedded=None)
+    game = reel.match.game.name
+    modules = viewer_modules() + ([f"games/{game}.js"] if drawing_of(game).script else [])
+    return render(request, "viewer.html", match=reel.match, match_id=match_id, modules=modules, embedded=None)
 
 
 async def _projector(request: Request) -> Response:
     return render(request, "projector.html")
-
-
-async def _drawing_module(request: Request) -> Response:
-    if (script := drawing_of(request.path_params["game"]).script) is None:
-        raise HTTPException(404, "This game has no drawing module.")
-    return FileResponse(script, media_type="text/javascript")

@@ -6,7 +6,7 @@
  */
 
 import { memo, STEPS, torus } from "../viewer/grid.js";
-import { ringStep, sum, wrap } from "../viewer/maths.js";
+import { clamp, ringStep, sum, wrap } from "../viewer/maths.js";
 import { Raster } from "../viewer/raster.js";
 import { css } from "../viewer/theme.js";
 
@@ -18,7 +18,7 @@ const LIGHT = {
   food: "#4d4433",
   fog: [96, 106, 124, 150],
 };
-const DARK = { land: [23, 27, 36], water: "#27456f", shore: "#0e1a2b", food: "#f5eeda", fog: [3, 4, 7, 190] };
+const DARK = { land: [23, 27, 36], water: "#27456f", shore: "#0e1a2b", food: "#f5eeda", fog: [3, 4, 7, 165] };
 const CLEAR = [0, 0, 0, 0];
 const PRESENCE_SQUARES = 6;
 
@@ -167,7 +167,7 @@ export function createDrawing(match) {
       const owned = (label, list) => here(list).map(([, , seat]) => [label, match.names[seat], seat]);
       const [ant] = here(board.ants);
       const terrain = isWater(scene, square) ? "Water" : visible ? "Land" : "Out of sight";
-      const watchers = match.names.filter((_, seat) => (sightOf(scene.frame)[square] >> seat) & 1);
+      const watchers = [...match.names.keys()].filter((seat) => (sightOf(scene.frame)[square] >> seat) & 1);
       /** @type {Fact[]} */
       const facts = [
         ["square", `row ${y}, column ${x}`],
@@ -179,7 +179,7 @@ export function createDrawing(match) {
           .filter(seen(scene))
           .map(([row, col, seat]) => /** @type {Fact} */ (["fought", `row ${row}, column ${col}`, seat])),
       ];
-      if (scene.fog === null) facts.push(["seen by", watchers.join(", ") || "nobody"]);
+      if (scene.fog === null) facts.push(["seen by seats", watchers.join(", ") || "none"]);
       return { title: ant ? "Ant" : here(board.food).length ? "Food" : terrain, seat: ant?.[2], facts };
     },
 
@@ -200,7 +200,7 @@ export function createDrawing(match) {
 /** @type {(pen: Pen, hill: number[], standing: boolean) => void} */
 const paintHill = (pen, [row, col, seat], standing) => {
   const colour = pen.theme.seats[seat];
-  const radius = Math.max(pen.scale * 1.15, 5 * pen.pixel);
+  const radius = Math.max(pen.scale * 0.68, clamp(pen.scale * 1.15, 5 * pen.pixel, 11 * pen.pixel));
   /** @type {(x: number, y: number) => void} */
   const paint = (x, y) => {
     if (standing) pen.glow(x, y, radius * 4.5, colour, 0.55);

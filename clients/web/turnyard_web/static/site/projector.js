@@ -4,6 +4,7 @@ const POLL_MS = 2000;
 const RESULT_MS = 6000;
 
 const screen = /** @type {HTMLIFrameElement} */ (document.querySelector("iframe"));
+const fogNotice = /** @type {HTMLElement} */ (document.getElementById("under-fog"));
 /** @type {Map<string, number>} When each match was last shown. */
 const shown = new Map();
 
@@ -14,6 +15,7 @@ const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 const watchable = async (path, field) => {
   /** @type {{ id: string, withheld: boolean }[]} */
   const matches = (await (await fetch(path)).json())[field];
+  if (matches.some(({ withheld }) => withheld)) fogNotice.hidden = false;
   return matches.filter(({ withheld }) => !withheld).map(({ id }) => id);
 };
 

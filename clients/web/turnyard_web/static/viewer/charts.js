@@ -79,12 +79,11 @@ function addChart(viewer, title, measure, limit) {
     const most = peak(lines.flat().map(Number), 0);
     const ceiling = Math.max(most, limit ?? 1);
     const pixel = devicePixelRatio;
+    const { height } = context.canvas;
     // On a root scale a quick bot's line still has a shape.
     /** @type {(value: number) => number} */
     const yOf = (value) =>
-      context.canvas.height -
-      3 * pixel -
-      (Math.max(0, value) / ceiling) ** (limit ? 0.5 : 1) * (context.canvas.height - 8 * pixel);
+      height - 4 * pixel - (Math.max(0, value) / ceiling) ** (limit ? 0.5 : 1) * (height - 10 * pixel);
     top.textContent = limit ? `up to ${Math.ceil(most)}% of budget` : `up to ${shortFigure(most)}`;
     context.fillStyle = css(viewer.theme.bad, 0.7);
     for (let x = 0; limit && x < context.canvas.width; x += 6 * pixel)
@@ -110,7 +109,7 @@ function addChart(viewer, title, measure, limit) {
  */
 function paintLine(context, points, seat, colour) {
   const last = points.at(-1);
-  const radius = 3 * devicePixelRatio;
+  const radius = 0.24 * Number.parseFloat(getComputedStyle(context.canvas).fontSize) * devicePixelRatio;
   if (!last) return;
   Object.assign(context, {
     strokeStyle: colour,

@@ -16,12 +16,18 @@ export function bindFiles(viewer) {
   const { match } = viewer;
   const chooser = inputById("flog");
   const fromOne = inputById("flog-from-one");
-  const facts = Object.entries({ ...match.settings, ...(match.timed && match.time_control) });
-  byId("settings").append(...factList(facts.map(([name, value]) => [name, String(value)])));
+  const facts = Object.entries({ ...match.settings, ...(match.timed && match.time_control) }).filter(
+    ([, value]) => value !== null,
+  );
+  byId("settings").append(
+    ...factList(
+      facts.map(([name, value]) => [name, typeof value === "string" ? value : JSON.stringify(value)]),
+    ),
+  );
   viewer.panels.push(() => document.getElementById("log")?.toggleAttribute("hidden", match.live));
 
   chooser.onchange = async () => {
-    document.querySelector("dialog[open]")?.closest("dialog")?.close();
+    chooser.closest("dialog")?.close();
     await openFlogs(viewer, [...(chooser.files ?? [])]);
     chooser.value = "";
   };

@@ -140,7 +140,7 @@ export class Overlays {
     const length = Math.hypot(right, down);
     if (!length) return;
     const head = Math.min(pen.scale * 0.2, 6 * pen.pixel);
-    const tip = length * pen.scale - (this.drawing.wraps ? pen.scale * 0.1 : 0);
+    const tip = length * pen.scale - (this.drawing.wraps ? pen.scale * 0.25 : 0);
     /** @type {(ahead: number, aside?: number) => number[]} */
     const point = (ahead, aside = 0) => [
       x + (right * ahead - down * aside) / length,

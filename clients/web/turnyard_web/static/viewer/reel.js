@@ -10,7 +10,10 @@ import { Refusal } from "./source.js";
 
 const FRAMES_PER_REQUEST = 10;
 const ROWS_PER_REQUEST = 20; // Few, because a seek may have to wait for them.
+const ROWS_PER_REPAINT = 200;
 const KEPT_EACH_WAY = 120;
+
+/** @typedef {{ turn: number, run: () => Promise<void> }} Request */
 
 export class Reel {
   /** @type {Map<number, Frame>} */
@@ -25,7 +28,9 @@ export class Reel {
   #turn = 0;
   #ahead = 1;
   #rewinding = false;
-  #busy = false;
+  /** @type {Row[]} Runs ahead of `rows`, because every change to those repaints the charts. */
+  #fetchedRows = [];
+  #busyLanes = new Set();
 
   /**
    * @param {ServerSource | EmbeddedSource} source
@@ -44,7 +49,8 @@ export class Reel {
     if (turn !== this.#turn) this.#rewinding = turn === this.#turn - 1;
     this.#turn = turn;
     this.#ahead = clamp(ahead, 1, KEPT_EACH_WAY);
-    if (!this.#busy) this.#load();
+    this.#load("frames", () => this.#nextFrames());
+    this.#load("rows", () => this.#nextRows());
   };
 
   /** @param {number} turn */
@@ -58,44 +64,68 @@ export class Reel {
     return answers.flatMap((answer) => this.#notes.get(answer) ?? []);
   }
 
-  /** One request at a time, the most urgent first, so that scrubbing never builds a queue. */
-  async #load() {
-    this.#busy = true;
+  /**
+   * Makes one request at a time, so that scrubbing never builds a queue.
+   * @param {string} lane Frames and rows have one each, so that neither starves the other.
+   * @param {() => Request | null} nextRequest
+   */
+  async #load(lane, nextRequest) {
+    if (this.#busyLanes.has(lane)) return;
+    this.#busyLanes.add(lane);
     try {
-      for (let request = this.#nextRequest(); request; request = this.#nextRequest()) {
-        const [turn, run] = request;
+      for (let request = nextRequest(); request; request = nextRequest()) {
+        const { turn, run } = request;
         await run().catch((error) => {
           if (!(error instanceof Refusal)) throw error;
-          this.damage = { turn, reason: error.message };
+          if (!this.damage || turn < this.damage.turn) this.damage = { turn, reason: error.message };
+          this.#publishRows();
         });
-        this.onChange();
       }
     } finally {
-      this.#busy = false;
+      this.#busyLanes.delete(lane);
     }
   }
 
-  /** @returns {[turn: number, run: () => Promise<void>] | null} */
-  #nextRequest() {
+  get #lastSoundTurn() {
+    return Math.min(this.match.turns, (this.damage?.turn ?? Infinity) - 1);
+  }
+
+  /** @returns {Request | null} */
+  #nextFrames() {
     const now = this.#turn;
-    const last = Math.min(this.match.turns, (this.damage?.turn ?? Infinity) - 1);
-    if (this.#rewinding && now <= last && !this.frames.has(now)) {
-      // The server folds through the turns before anyway, and they are likely to be wanted next.
-      const first = Math.max(this.match.first_turn, now + 1 - FRAMES_PER_REQUEST);
-      this.#rewinding = false;
-      return [first, () => this.#loadFrames(first, now + 1 - first)];
-    }
-    for (let turn = now; turn <= Math.min(last, now + this.#ahead); turn++) {
+    for (let turn = now; turn <= Math.min(this.#lastSoundTurn, now + this.#ahead); turn++) {
+      if (this.frames.has(turn)) continue;
+      if (this.#rewinding && turn === now) {
+        // The server folds through the turns before anyway, and they are likely to be wanted next.
+        const first = Math.max(this.match.first_turn, now + 1 - FRAMES_PER_REQUEST);
+        this.#rewinding = false;
+        return { turn: first, run: () => this.#loadFrames(first, now + 1 - first) };
+      }
       const count = this.#ahead === 1 ? 2 : FRAMES_PER_REQUEST; // A seek waits for no more than it shows.
-      if (!this.frames.has(turn)) return [turn, () => this.#loadFrames(turn, count)];
+      return { turn, run: () => this.#loadFrames(turn, count) };
     }
-    const row = this.match.first_turn + this.rows.length;
-    return row <= last ? [row, () => this.#loadRows(row)] : null;
+    return null;
+  }
+
+  /** @returns {Request | null} None while the turn to be shown is awaited, which they would delay. */
+  #nextRows() {
+    const turn = this.match.first_turn + this.#fetchedRows.length;
+    const awaited = this.#turn <= this.#lastSoundTurn && !this.frames.has(this.#turn);
+    return turn <= this.#lastSoundTurn && !awaited ? { turn, run: () => this.#loadRows(turn) } : null;
   }
 
   /** @param {number} first */
   async #loadRows(first) {
-    this.rows = this.rows.concat(await this.source.timeline(first, ROWS_PER_REQUEST));
+    const last = this.#lastSoundTurn; // As it is now, since a live match moves on meanwhile.
+    const rows = await this.source.timeline(first, ROWS_PER_REQUEST);
+    this.#fetchedRows.push(...rows);
+    const complete = first + rows.length > last;
+    if (complete || this.#fetchedRows.length - this.rows.length >= ROWS_PER_REPAINT) this.#publishRows();
+  }
+
+  #publishRows() {
+    this.rows = [...this.#fetchedRows];
+    this.onChange();
   }
 
   /**
@@ -119,5 +149,6 @@ export class Reel {
         this.#notes.delete(turn);
       }
     }
+    this.onChange();
   }
 }
