@@ -66,10 +66,11 @@ class JsonChild(ChildPlayer):
             self.listener.answered(crash, trio.current_time())
 
     def _welcome(self, hello: Hello) -> None:
-        if hello.game != self.game.name or hello.resume:
-            self.fail(
-                f"its hello does not ask for a new match of {self.game.name} (its game is {hello.game})"
-            )
+        if hello.game != self.game.name:
+            self.fail(f"it plays {hello.game}, not {self.game.name}")
+            return
+        if hello.resume:
+            self.fail("its hello asks to resume a match, but this is a new one")
             return
         self._end.dialect = self.game.dialect
         for message in (Welcome(), *self._held):

@@ -169,7 +169,7 @@ def _why_not_runnable(program: str, command: str) -> str:
     if not exists(program):
         return f"there is no program {quoted(program, 100)}; check the path, or use house:NAME"
     if program.endswith(".py"):
-        return f'it is not executable; write "python {program}"'
+        return f'it is not executable; write "python {program}", quotes included'
     if os.access(program, os.X_OK):
         return f"a program in this folder is written ./{program}"
     return "it is not executable; put its interpreter first, or run chmod +x on it"
