@@ -48,6 +48,7 @@ def measure(browser, log):
             [*range(50, turns + 1, 50), *Random(1).sample(range(1, turns + 1), min(SEEKS, turns))]
         )
         seeks_ms = [page.evaluate(SEEK, turn) for turn in targets]
+        page.wait_for_selector("#charts[aria-busy=false]", timeout=120_000)
         page.wait_for_timeout(REST_MS)
         before = page.evaluate("drawn")
         page.wait_for_timeout(REST_MS)

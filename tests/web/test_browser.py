@@ -154,7 +154,7 @@ def test_a_paused_viewer_draws_nothing(page, site):
         )
 
     visit(page, f"{site}/matches/scripted", TURNS)
-    expect(page.locator("#ledger")).to_contain_text("burned")  # The whole timeline is in.
+    expect(page.locator("#charts")).to_have_attribute("aria-busy", "false")
     assert drawn_in_a_while() == 0
     before = page.evaluate("drawn")
     page.keyboard.press("ArrowLeft")

@@ -180,7 +180,8 @@ export function createDrawing(match) {
           .map(([row, col, seat]) => /** @type {Fact} */ (["fought", `row ${row}, column ${col}`, seat])),
       ];
       if (scene.fog === null) facts.push(["seen by seats", watchers.join(", ") || "none"]);
-      return { title: ant ? "Ant" : here(board.food).length ? "Food" : terrain, seat: ant?.[2], facts };
+      const lying = here(board.dead).length ? "Dead ant" : here(board.food).length ? "Food" : terrain;
+      return { title: ant ? "Ant" : lying, seat: ant?.[2], facts };
     },
 
     order([y, x, direction]) {

@@ -50,6 +50,10 @@ export function bindTimeline(viewer, element, paint) {
 /** @param {Viewer} viewer */
 export function bindCharts(viewer) {
   const [army, economy] = viewer.match.tally_labels;
+  viewer.panels.push(() => {
+    const { match, reel } = viewer;
+    byId("charts").ariaBusy = String(!reel.damage && (reel.rows.at(-1)?.turn ?? -1) < match.turns);
+  });
   addChart(viewer, "score", (row, seat) => row.tallies[seat].score);
   addChart(viewer, army, (row, seat) => row.tallies[seat].army);
   addChart(viewer, economy, (row, seat) => row.tallies[seat].economy);
@@ -84,6 +88,7 @@ function addChart(viewer, title, measure, limit) {
     /** @type {(value: number) => number} */
     const yOf = (value) =>
       height - 4 * pixel - (Math.max(0, value) / ceiling) ** (limit ? 0.5 : 1) * (height - 10 * pixel);
+    top.hidden = !rows.length;
     top.textContent = limit ? `up to ${Math.ceil(most)}% of budget` : `up to ${shortFigure(most)}`;
     context.fillStyle = css(viewer.theme.bad, 0.7);
     for (let x = 0; limit && x < context.canvas.width; x += 6 * pixel)
