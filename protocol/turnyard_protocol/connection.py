@@ -13,7 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 from turnyard_protocol.dialect import Dialect
 from turnyard_protocol.errors import SURVIVABLE, Code, LocalError, PeerError
 from turnyard_protocol.framing import LineBuffer
-from turnyard_protocol.limits import GREETING_BYTES_MAX, LINE_BYTES_MAX, ORDERS_MAX
+from turnyard_protocol.limits import GREETING_BYTES_MAX, LINE_BYTES_MAX, ORDERS_MAX, STRINGS_MAX
 from turnyard_protocol.messages import (
     PROTOCOL_VERSION,
     Answer,
@@ -81,11 +81,12 @@ class _End:
 class ServerEnd(_End):
     """The end that runs the match. Set `dialect` once the hello has named the game."""
 
-    def __init__(self, line_bytes_max: int = LINE_BYTES_MAX, orders_max: int = ORDERS_MAX) -> None:
+    def __init__(self, line_bytes_max: int = LINE_BYTES_MAX) -> None:
         super().__init__(GREETING_BYTES_MAX)
         self.dialect: Dialect | None = None
         self.last_line = b""
-        self._line_bytes_max, self._orders_max = line_bytes_max, orders_max
+        self.orders_max = ORDERS_MAX
+        self._line_bytes_max = line_bytes_max
         self._asked: tuple[str, int] | None = None
         self._answered = False
 
@@ -106,6 +107,8 @@ class ServerEnd(_End):
         if (line := self._lines.next_line()) is None:
             return None
         self.last_line = line
+        if len(line) > 2 * STRINGS_MAX and line.count(b'"') - line.count(b'\\"') > 2 * STRINGS_MAX:
+            raise PeerError(Code.MALFORMED, f"A message may have at most {STRINGS_MAX} fields and strings")
         if self.dialect is None:
             message: BotMessage = _read_hello(line)
         else:
@@ -129,8 +132,8 @@ class ServerEnd(_End):
             raise PeerError(Code.LATE, f"Turn {answer.turn} is over; turn {turn} has been asked", "turn")
         if self._answered:
             raise PeerError(Code.REPEATED, f"Turn {turn} has its answer; the first one stands", "turn")
-        if len(answer.orders) > self._orders_max:
-            raise PeerError(Code.INVALID, f"An answer may have at most {self._orders_max} orders", "orders")
+        if len(answer.orders) > self.orders_max:
+            raise PeerError(Code.INVALID, f"This answer may have at most {self.orders_max} orders", "orders")
         self._answered = True
 
 

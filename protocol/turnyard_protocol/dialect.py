@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import Annotated, Any, Union
 
 import numpy as np
-from pydantic import Field, TypeAdapter, create_model
+from pydantic import AfterValidator, Field, TypeAdapter, create_model
 
 from turnyard_protocol.limits import ORDER_NUMBER_MAX, ORDERS_MAX
 from turnyard_protocol.messages import (
@@ -40,9 +40,12 @@ class Dialect:
 
     @cached_property
     def from_bot(self) -> TypeAdapter[BotMessage]:
-        shape = (0, len(self.order_columns))
-        orders = Field(default_factory=lambda: np.empty(shape, np.int64), description=self._order.__doc__)
-        return TypeAdapter(tagged_union(Hello, narrowed(Answer, orders=(self.orders, orders)), Pong))
+        def or_none_at_all(orders: Table | None = None) -> Table:  # Go writes an empty list as null.
+            return np.empty((0, len(self.order_columns)), np.int64) if orders is None else orders
+
+        field = Field(default_factory=or_none_at_all, description=self._order.__doc__)
+        orders = Annotated[self.orders | None, AfterValidator(or_none_at_all)]  # type: ignore[name-defined]
+        return TypeAdapter(tagged_union(Hello, narrowed(Answer, orders=(orders, field)), Pong))
 
     @cached_property
     def from_server(self) -> TypeAdapter[ServerMessage]:

@@ -17,6 +17,7 @@ ORDER_NUMBER_MAX = 2**31 - 1  # Sums over all of a turn's orders still fit 64 bi
 ORDERS_MAX = 65_536  # One for each square of the largest map.
 REJECTIONS_LISTED_MAX = 1000  # Keeps a receipt smaller than the answer that earned it.
 NOTES_MAX = 500  # In one answer.
+STRINGS_MAX = 8 * NOTES_MAX  # In one message from a bot. Complaining of each unknown field takes time.
 GREETING_BYTES_MAX = 4096  # A stranger gets little memory before it has a name.
 LINE_BYTES_MAX = 16 * 2**20  # What any end reads at most; a server's own limit is lower.
 
@@ -30,6 +31,8 @@ class Limits(ClosedModel):
     """One message from a bot. Ordering every square of a 50 by 50 board takes 25 KB."""
     orders_per_turn: Annotated[int, Field(ge=1, le=ORDERS_MAX)] = 25_000
     """One for each square of the largest contest map."""
+    orders_per_match: Positive = 1_500_000
+    """From one seat: every square of a 50 by 50 board in every turn. Ten such seats still fit a log."""
     unasked_messages_per_s: Positive = 20
     """Messages that answer nothing, errors included. Five seconds' worth may come at once."""
     unasked_bytes_per_s: Positive = 256 * 1024
@@ -44,5 +47,7 @@ class Limits(ClosedModel):
     """What may wait for a bot that does not read. A view takes under 30 KB at contest sizes."""
     names: Positive = 10_000
     """Names that strangers may claim on an open server."""
+    seats_per_team: Positive = 64
+    """Waiting or playing at once, so that no team takes all the tables."""
     matches: Positive = 500
     """Matches at once. Beyond it bots wait, so that running matches keep their pace."""

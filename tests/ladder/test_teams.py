@@ -102,3 +102,9 @@ def test_a_misspelt_name_revokes_nobody(capfd):
     output_of(capfd, "teams", "issue", "ada", "Red Ants")
     assert "did you mean Red Ants?" in refusal_of(capfd, "teams", "revoke", "ada", "red ant")
     assert "revoked" not in output_of(capfd, "teams", "list").out
+
+
+def test_a_database_that_cannot_be_opened_gets_a_sentence(tmp_path):
+    (tmp_path / "contest.sqlite3").mkdir()
+    with pytest.raises(BadInput, match="the database cannot be opened"):
+        Accounts(tmp_path)

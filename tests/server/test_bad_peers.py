@@ -3,6 +3,8 @@
 import pytest
 import trio
 
+from turnyard_protocol.limits import NOTES_MAX
+
 TOKEN = "a" * 20
 
 
@@ -19,6 +21,7 @@ def code_of(error, fatal):
         (b"[]\n", "malformed", ""),
         ({"type": "move"}, "invalid", "type"),
         ({"order": []}, "invalid", "order"),
+        pytest.param(dict.fromkeys(map(str, range(5000)), 0), "malformed", "", id="thousands of fields"),
         ({"orders": [[1, 2, 3], [1, "2", 3]]}, "invalid", "orders.1.1"),
         ({"orders": [[1, 2]]}, "invalid", "orders.0.2"),
         ({"orders": [[1, 2, 2**31]]}, "invalid", "orders.0.2"),
@@ -42,6 +45,41 @@ async def test_a_bad_message_is_refused_and_the_turn_can_still_be_answered(
     assert (code_of(error, fatal=False), error["path"]) == (code, path)
     assert {m["receipt"]["verdict"] for m in await peer.play_on(turn) if "receipt" in m} == {"accepted"}
     assert await server.bystander_verdicts() == {"accepted"}
+
+
+async def test_the_most_notes_and_null_orders_are_an_answer(autojump_clock, seated):
+    _, peer, start = await seated()
+    note = {"x": 1, "y": 1, "unit": 1, "text": '{"a": "b"}', "colour": "red"}
+    await peer.answer(start, orders=None, notes=[note] * NOTES_MAX)
+    assert (await peer.receive())["receipt"]["verdict"] == "accepted"
+
+
+async def test_only_one_late_answer_is_free_for_each_missed_turn(autojump_clock, seated):
+    _, peer, start = await seated(limits={"unasked_bytes_per_s": 100})
+    await peer.receive()  # The set-up is missed, and turn 1 is asked.
+    for _ in range(3):
+        await peer.answer(start, orders=[[0, 0, 0]] * 100)
+    assert [error["code"] for error in await peer.rest()] == ["late", "late", "too_fast"]
+
+
+async def test_a_seats_orders_cannot_swell_the_log_without_end(autojump_clock, seated):
+    _, peer, start = await seated(limits={"orders_per_match": 15})
+    await peer.answer(start)
+    await peer.answer(await peer.receive(), orders=[[1, 1, 0]] * 10)
+    await peer.answer(await peer.receive(), orders=[[1, 1, 0]] * 10)
+    assert (await peer.receive())["message"] == "This answer may have at most 5 orders"
+
+
+async def test_a_team_cannot_take_every_table(autojump_clock, hosting):
+    server = await hosting(limits={"seats_per_team": 2})
+    peers = [server.peer() for _ in range(4)]
+    for peer in peers[:3]:
+        await peer.hello("ada", token=TOKEN)
+    assert code_of(await peers[2].receive(), fatal=True) == "busy"
+    await peers[0].wire.client.aclose()
+    await trio.sleep(0.1)
+    await peers[3].hello("ada", token=TOKEN, heartbeat=True)
+    assert (await peers[3].receive())["type"] == "ping"
 
 
 async def test_the_first_of_two_answers_stands(autojump_clock, seated):

@@ -121,17 +121,42 @@ async def test_without_a_clock_any_answer_is_in_time(autojump_clock, player):
     assert debugged.messages[1].time_left_ms is None
 
 
-async def test_python_objects_are_timed_alone(player, autojump_clock):
-    game = quick_plan("halite1", 1).game
+@pytest.fixture
+def inline(autojump_clock, monkeypatch):
+    game, worked_s = quick_plan("halite1", 1).game, []
+    monkeypatch.setattr("time.process_time", lambda: sum(worked_s))
 
-    def inline(think_s):
+    def bot(think_s, paused_s=0):
         class Slow(house_bot(game, "random")):
             def play(self, board):
-                autojump_clock.jump(think_s)
+                autojump_clock.jump(think_s + paused_s)
+                worked_s.append(think_s)
                 return []
 
         return InlineBot(Mind(Slow, game), game, print)
 
+    return bot
+
+
+async def test_a_python_object_is_not_charged_for_a_pause_of_the_process(inline, autojump_clock):
+    match = await referee([inline(0.3, paused_s=5), inline(0.1)], turns=1)
+    assert [(r.charged_ms, r.verdict) for r in match.receipts] == [(300, "accepted"), (100, "accepted")]
+
+
+async def test_a_child_that_keeps_writing_cannot_hold_the_clock_still(player, inline, autojump_clock):
+    chatty = player(5)
+
+    def trickle():
+        autojump_clock.jump(0.001)
+        assert trio.current_time() < 60, "the event loop never got its turn"
+        return True
+
+    chatty.catch_quick_answer = trickle
+    match = await referee([chatty, inline(0.03)], turns=1, setup_ms=10_000)
+    assert match.receipts[0].verdict == "timeout"
+
+
+async def test_python_objects_are_timed_alone(player, inline, autojump_clock):
     match = await referee([inline(0.8), player(0.8), inline(0.8), inline(1.1)], turns=1)
     assert [(r.charged_ms, r.verdict) for r in match.receipts] == [
         *[(800, "accepted")] * 3,

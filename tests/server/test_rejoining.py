@@ -1,7 +1,14 @@
+import errno
+from unittest.mock import patch
+
 import pytest
 import trio
 
+from tests.simulation.disk import SimulatedDisk
+from tests.support.players import TimedPlayer
+from turnyard_client.remote import Server, play_remote
 from turnyard_rules.match.log import MatchLog
+from turnyard_rules.planetwars import GAME
 
 ADA = {"token": "a" * 20, "session": "s1"}
 
@@ -48,6 +55,93 @@ async def test_a_new_connection_replaces_a_half_open_one_even_before_the_start_w
     await new.hello("ada", **ADA)
     assert (await new.receive())["match"] == start["match"]
     assert (await old.rest())[-1]["code"] == "replaced"
+
+
+async def test_a_refund_outlasts_the_link(autojump_clock, hosting):
+    server = await hosting(time={"setup_ms": 200, "bank_ms": 1000})
+    far, near = server.peer(delay_s=0.04), server.peer()
+    await far.hello("ada", heartbeat=True)
+    await far.send({"type": "pong", "nonce": (await far.receive())["nonce"]})
+    await trio.sleep(0.1)
+    await near.hello("bob")
+    start = await far.receive()
+    await trio.sleep(0.18)
+    await far.answer(start)
+    await trio.sleep(0.05)
+    far.wire.reset()
+    await trio.sleep(0.05)
+    await near.answer(await near.receive())
+    await near.receive()
+    receipt = server.host.rooms[start["match"]].match.receipts[0]
+    assert (receipt.refund_ms, receipt.bank_ms) == (pytest.approx(80, abs=5), 1000)
+
+
+async def test_without_a_clock_a_bot_that_left_is_out_but_one_at_a_breakpoint_is_not(autojump_clock, hosting):
+    server = await hosting(time={"enforced": False}, heartbeats=False)
+    paused, killed = server.peer(), server.peer()
+    await paused.hello("ada")
+    await killed.hello("bob")
+    start = await paused.receive()
+    killed.wire.reset()
+    await trio.sleep(90)
+    assert (await paused.play_on(start))[-1]["ranks"] == [1, 2]
+
+
+async def test_a_restart_on_a_full_disk_waits_for_room(autojump_clock, hosting):
+    server = await hosting()
+    peer = server.peer()
+    await peer.hello("ada", **ADA)
+    await server.peer().hello("bob")
+    await peer.answer(start := await peer.receive())
+    await peer.receive()
+    server.kill()
+    with patch.object(SimulatedDisk, "put", side_effect=OSError(errno.ENOSPC, "No space left on device")):
+        await server.start()
+        await trio.sleep(10)
+        assert len(server.host.paused()) == 1
+        assert (await (await rejoin(server, start["match"], 1)).receive())["code"] == "busy"
+    await trio.sleep(3)
+    assert server.host.paused() == []
+    assert (await (await rejoin(server, start["match"], 1)).play_on())[-1]["type"] == "result"
+
+
+async def test_a_slow_catch_up_is_not_taken_for_silence(autojump_clock, seated):
+    server, peer, start = await seated(ADA, time={"turn_ms": 60_000})
+    await peer.answer(start)
+    await peer.answer(await peer.receive())
+    await peer.receive()
+    offload = server.disk.offload
+
+    async def slowly(lane, work):
+        await trio.sleep(10 * (lane == "rejoining"))
+        return await offload(lane, work)
+
+    server.disk.offload, again = slowly, server.peer()
+    await again.hello("ada", **ADA, heartbeat=True, resume={"match": start["match"], "turn": 0})
+    while (message := await again.receive())["type"] == "ping":
+        await again.send({"type": "pong", "nonce": message["nonce"]})
+    assert message["type"] == "turn"
+
+
+async def test_connect_takes_its_seat_back_from_its_own_delayed_hello(autojump_clock, hosting, nursery):
+    server = await hosting(limits={"greeting_ms": 30_000}, time={"setup_ms": 60_000, "turn_ms": 60_000})
+    wires, rival = [], server.peer()
+
+    async def dial():
+        wires.append(wire := server.connect())
+        if len(wires) == 2:
+            wire.freeze(12)
+        return wire.client
+
+    async def cut():
+        await trio.sleep(10)
+        wires[0].reset()
+
+    await rival.hello("bob")
+    nursery.start_soon(rival.play_on)
+    nursery.start_soon(cut)
+    result = await play_remote(Server(dial, "ada", ADA["token"]), GAME, TimedPlayer(nursery, GAME, 8))
+    assert (result.turns, len(wires)) == (5, 4)
 
 
 async def test_another_team_cannot_take_a_seat(autojump_clock, seated):

@@ -80,6 +80,7 @@ class _Relay(Listener):
         self._session = secrets.token_hex(12)
         self._seen: Resume | None = None
         self._finished = self._forfeits = False
+        self._stray_hellos = 0  # On connections that we gave up. One may still arrive, and take our seat.
         self._last_answer: Answer | None = None
         self._deadline_watch = trio.CancelScope()
         # These belong to the present connection.
@@ -132,6 +133,7 @@ class _Relay(Listener):
             ) from error
         finally:
             self._wanted_turn = None
+            self._stray_hellos += not self._welcomed
             outbox.close()
             await trio.aclose_forcefully(stream)
 
@@ -216,7 +218,12 @@ class _Relay(Listener):
 
     def _refused(self, error: Error) -> None:
         sentence = error.message if error.message.isprintable() else quoted(error.message, 300)
+        if error.code == Code.BUSY:
+            self._welcomed = False  # So that it renews neither our patience nor our haste.
         if error.code in (Code.BUSY, Code.TOO_SLOW):
+            raise ConnectionError(sentence)
+        if error.code == Code.REPLACED and self._stray_hellos:
+            self._stray_hellos = 0
             raise ConnectionError(sentence)
         if error.fatal:
             raise BadInput(f"the server refuses: {sentence}")

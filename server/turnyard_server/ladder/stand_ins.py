@@ -12,12 +12,12 @@ import trio
 
 from turnyard_client.players.launch import BotSpec, Launch, launched
 from turnyard_client.players.player import Listener, Player
-from turnyard_protocol.messages import Answer, MatchMessage, Start, Turn
+from turnyard_protocol.messages import Answer, MatchMessage
 from turnyard_rules.match.events import Entrant
 from turnyard_rules.match.feed import messages_for
 from turnyard_rules.match.fold import Match
 from turnyard_rules.match.log import MatchLog
-from turnyard_rules.registry import load_game
+from turnyard_server.net.catch_up import marked_as_over
 from turnyard_server.net.remote_seat import RemoteSeat
 from turnyard_server.referee.clock import FairClock
 from turnyard_server.store.accounts import HOUSE_PREFIX
@@ -30,23 +30,19 @@ class EmptySeat(RemoteSeat):
     """It goes out at the set-up, so that a no-show has a log like any other result."""
 
     def __init__(self, name: str, game: str, clock: FairClock) -> None:
-        super().__init__(Entrant(name=name), game, clock, 0)
+        super().__init__(Entrant(name=name), game, clock)
         self.arrived.set()
 
     def _send(self, message: MatchMessage) -> None:
-        if isinstance(message, Start | Turn):
-            nothing = load_game(self.game).idle.orders
-            answer = Answer(
-                match=message.match, turn=message.turn, orders=nothing, fault="crashed", detail="no-show"
-            )
-            self.deliver(answer, trio.current_time())
+        self.give_up("no-show")
 
 
 class HouseSeat(RemoteSeat, Listener):
     process: Player
+    away_s = 0.0
 
     def __init__(self, name: str, game: str, clock: FairClock) -> None:
-        super().__init__(Entrant(name=name, version=_house_version()), game, clock, 0)
+        super().__init__(Entrant(name=name, version=_house_version()), game, clock)
         self.arrived.set()
 
     def answered(self, answer: Answer, read_at: float) -> None:
@@ -89,11 +85,7 @@ async def house_bots_running(
 def _past(logs: LogFolder, match: Match, seat: int) -> list[MatchMessage]:
     log = MatchLog(logs.read(match.created.match) or b"")
     earlier = chain([log.opening], takewhile(lambda then: then.turn < match.turn, log.replay()))
-    return [
-        message.model_copy(update={"time_left_ms": 0}) if isinstance(message, Start | Turn) else message
-        for then in earlier
-        for message in messages_for(then, seat)
-    ]
+    return marked_as_over(message for then in earlier for message in messages_for(then, seat))
 
 
 @cache

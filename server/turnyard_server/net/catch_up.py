@@ -1,5 +1,7 @@
 """Rebuilds from the log what a returning bot has missed."""
 
+from collections.abc import Iterable
+
 from turnyard_protocol.errors import Code, PeerError
 from turnyard_protocol.messages import Finish, MatchMessage, Start, Turn
 from turnyard_rules.match.feed import messages_for
@@ -27,7 +29,11 @@ def missed_messages(log: MatchLog, seat: int, seen: int, before_commit: int) -> 
         and (not missed or isinstance(missed[-1], Finish))
     ):
         missed += messages_for(log.at(log.turns), seat)[-1:]
+    return marked_as_over(missed)
+
+
+def marked_as_over(messages: Iterable[MatchMessage]) -> list[MatchMessage]:
     return [
         message.model_copy(update={"time_left_ms": 0}) if isinstance(message, Start | Turn) else message
-        for message in missed
+        for message in messages
     ]

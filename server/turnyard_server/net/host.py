@@ -1,6 +1,7 @@
 """Owns the matches: seats waiting bots, plays each match apart from the others, and resumes them."""
 
-from collections.abc import Callable, Container, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterable, Sequence
 from functools import partial
 from itertools import count, islice
 
@@ -24,7 +25,7 @@ from turnyard_server.net.remote_seat import RemoteSeat
 from turnyard_server.net.room import Room
 from turnyard_server.referee.clock import FairClock
 from turnyard_server.store.accounts import is_house
-from turnyard_server.store.journal import Journal
+from turnyard_server.store.journal import RETRY_S, Journal
 from turnyard_server.store.log_folder import LogFolder
 
 SEATING_S = 0.5  # How often the lobby looks for waits that have run out.
@@ -42,6 +43,7 @@ class Host:
         self.observers: list[Callable[[Match], object]] = []
         """Each is shown every turn once it is saved. They must be quick."""
         self._sessions: dict[tuple[str, str | None], RemoteSeat] = {}
+        self._seats_by_team: defaultdict[str, set[RemoteSeat]] = defaultdict(set)
         self._rooms_by_seat: dict[RemoteSeat, Room] = {}
         self._tables = 0  # Matches being made or played.
         self._serial = count()
@@ -54,19 +56,16 @@ class Host:
         """Resume unfinished matches, report ready, and host until cancelled."""
         async with open_tasks() as self._nursery:
             self._nursery.start_soon(self.clock.run)
-            for match, journal in await self.logs.disk.offload("bulk", lambda: list(self.logs.recover())):
-                table = self._resumed_table(match)
-                self.lobby.sit(table)
-                room = self._open_room(match, table.seats, journal)
-                room.logger.info("match resumed", turn=max(0, match.turn))
-                self._start_table(table, room)
+            await self._resume(self.logs.recover)
             task_status.started()
+            self._nursery.start_soon(self._resume_postponed)
             while True:
                 await trio.sleep(SEATING_S)
                 self._fill_tables()
 
-    def paused(self) -> list[Room]:
-        return [room for room in self.rooms.values() if room.journal.paused]
+    def paused(self) -> list[str]:
+        """List the matches that wait for a full or failing disk."""
+        return [*self.logs.postponed, *(room.id for room in self.rooms.values() if room.journal.paused)]
 
     def map_comes_again(self, game: str, match_id: str) -> bool:
         """Say whether a match that is running or still to come is played on this match's map."""
@@ -82,7 +81,10 @@ class Host:
 
     def enqueue(self, entrant: Entrant, game: str, private: PrivateRoom | None = None) -> RemoteSeat:
         """Raises `PeerError` if the bot may not wait."""
-        self.lobby.join(seat := self._new_seat(entrant, game), private)
+        seat = self._new_seat(entrant, game)
+        if len(self._seats_by_team[seat.team]) >= self.policy.limits.seats_per_team:
+            raise PeerError(Code.BUSY, "This team has as many bots waiting or playing as it may")
+        self.lobby.join(seat, private)
         self._remember(seat)
         self._fill_tables()
         return seat
@@ -100,7 +102,20 @@ class Host:
                 seat.link.close(refusal)
 
     def _new_seat(self, entrant: Entrant, game: str) -> RemoteSeat:
-        return RemoteSeat(entrant, game, self.clock, self.policy.lag_cap_ms / 1000)
+        return RemoteSeat(entrant, game, self.clock, self.policy.lag_cap_ms / 1000, self.policy.limits)
+
+    async def _resume(self, recover: Callable[[], Iterable[tuple[Match, Journal]]]) -> None:
+        for match, journal in await self.logs.disk.offload("bulk", lambda: list(recover())):
+            table = self._resumed_table(match)
+            self.lobby.sit(table)
+            room = self._open_room(match, table.seats, journal)
+            room.logger.info("match resumed", turn=max(0, match.turn))
+            self._start_table(table, room)
+
+    async def _resume_postponed(self) -> None:
+        while self.logs.postponed:
+            await trio.sleep(RETRY_S)
+            await self._resume(self.logs.recover_postponed)
 
     def _resumed_table(self, match: Match) -> Table:
         game, stake = match.game.name, match.created.stake or UNRATED
@@ -116,11 +131,13 @@ class Host:
         return Table(seats, stake)
 
     def _remember(self, seat: RemoteSeat) -> None:
+        self._seats_by_team[seat.team].add(seat)
         if seat.entrant.session is not None:
             self._sessions[seat.entrant.name, seat.entrant.session] = seat
 
     def _forget(self, seat: RemoteSeat) -> None:
         self._rooms_by_seat.pop(seat, None)
+        self._seats_by_team[seat.team].discard(seat)
         if self.seat_of(seat.entrant) is seat:
             del self._sessions[seat.entrant.name, seat.entrant.session]
 
@@ -133,12 +150,16 @@ class Host:
         self._nursery.start_soon(self._run_table, table, room)
 
     async def _run_table(self, table: Table, room: Room | None) -> None:
+        resumed, grace_s = room is not None, self.policy.grace_ms / 1000
         try:
-            resumed, room = room is not None, room or await self._create_room(table)
+            if room is None:
+                room = await self._new_room(table)
+                await room.journal.create(room.match)
+                room.logger.info("match started", game=room.match.game.name, names=list(room.match.names))
             async with house_bots_running(table.seats, room.match, self.logs):
                 if resumed:
-                    await room.await_seats(self.policy.grace_ms / 1000)
-                await room.play(self._observe)
+                    await room.await_seats(grace_s)
+                await room.play(self._observe, grace_s)
         except Exception as error:
             # A fault in one game's rules must not end the other matches. The log stays for the next start.
             (room.logger if room else logger).exception("match stopped by a fault in the server")
@@ -156,16 +177,12 @@ class Host:
         self._tables -= 1
         self._fill_tables()
 
-    async def _create_room(self, table: Table) -> Room:
+    async def _new_room(self, table: Table) -> Room:
         seed = self.policy.seed
         if seed is not None and (serial := next(self._serial)):  # The first is the match that `play` makes.
             seed = Dice(seed).fork("series", serial).below(2**128)
         match = await self.logs.disk.offload("bulk", partial(make_match, self.policy, table, self.logs, seed))
-        journal = self.logs.journal(match.created.match)
-        room = self._open_room(match, table.seats, journal)
-        await journal.create(match)
-        room.logger.info("match started", game=match.game.name, names=list(match.names))
-        return room
+        return self._open_room(match, table.seats, self.logs.journal(match.created.match))
 
     def _open_room(self, match: Match, seats: Sequence[RemoteSeat], journal: Journal) -> Room:
         room = self.rooms[match.created.match] = Room(match, seats, journal, self.clock, self.metrics)

@@ -4,6 +4,7 @@ import secrets
 from collections import deque
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from math import inf
 
 import trio
 
@@ -26,7 +27,7 @@ PARTING_BYTES_MAX = 2**20
 
 class Link:
     def __init__(self, stream: trio.abc.Stream, limits: Limits, clock: FairClock) -> None:
-        self.end = ServerEnd(limits.line_bytes, limits.orders_per_turn)
+        self.end = ServerEnd(limits.line_bytes)
         self.refusal: PeerError | None = None
         self._stream, self._limits, self._clock = stream, limits, clock
         self._outbox = Outbox(stream, limits.outgoing_bytes)
@@ -35,7 +36,8 @@ class Link:
         self._bytes = _Allowance(limits.unasked_bytes_per_s)
         self._round_trips_s: deque[float] = deque(maxlen=ROUND_TRIPS_KEPT)
         self._pings: dict[str, float] = {}
-        self._heard_at, self._read_at = clock.now(), trio.current_time()
+        self._heard_at, self._read_at = inf, trio.current_time()
+        self._answers_owed = 0
 
     @property
     def round_trip_s(self) -> float:
@@ -47,6 +49,7 @@ class Link:
             return
         if isinstance(message, Start | Turn | Ping):
             self._messages.grant(1)
+            self._answers_owed += not isinstance(message, Ping)
         if not self._outbox.put(self.end.send(message)):
             self.close(PeerError(Code.TOO_SLOW, "Too much was left unread"))
 
@@ -81,9 +84,11 @@ class Link:
             hello = await self._receive(GREETING_MISTAKES_MAX)
             waiting.cancel_scope.cancel()
         assert isinstance(hello, Hello)  # The state machine admits nothing else.
+        self._heard_at = inf  # We do not listen again until it has a seat.
         return hello
 
     async def receive_answers(self, deliver: Callable[[Answer, float], None]) -> None:
+        self._heard_at = self._clock.now()
         while True:
             message = await self._receive()
             if isinstance(message, Answer):
@@ -94,7 +99,6 @@ class Link:
 
     async def beat(self) -> None:
         """Ping until the peer falls silent, and then close."""
-        self._heard_at = self._clock.now()
         while self._clock.now() - self._heard_at < SILENCE_S:
             if len(self._pings) >= ROUND_TRIPS_KEPT:
                 del self._pings[next(iter(self._pings))]
@@ -113,20 +117,23 @@ class Link:
                 mistakes += 1
                 if error.code not in SURVIVABLE or mistakes == mistakes_max:
                     raise
-                self._charge(0 if error.code is Code.LATE else len(self.end.last_line))
+                self._charge(is_answer=error.code is Code.LATE)
                 self._outbox.put(self.end.refuse(error))
                 await trio.lowlevel.checkpoint()  # One read may hold thousands of mistakes.
                 continue
             if message is not None:
-                self._charge(0 if isinstance(message, Answer) else len(self.end.last_line))
+                self._charge(is_answer=isinstance(message, Answer))
                 return message
             if not (data := await self._stream.receive_some()):
                 raise EOFError
             self._heard_at, self._read_at = self._clock.now(), trio.current_time()
             self.end.receive_data(data)
 
-    def _charge(self, size: int) -> None:
-        if not self._messages.spend(1) or not self._bytes.spend(size):
+    def _charge(self, *, is_answer: bool) -> None:
+        """Each question pays for the bytes of one answer, in time or not."""
+        paid_for = is_answer and self._answers_owed > 0
+        self._answers_owed -= paid_for
+        if not self._messages.spend(1) or not self._bytes.spend(0 if paid_for else len(self.end.last_line)):
             raise PeerError(Code.TOO_FAST, "Too many messages that answer nothing")
 
     async def _limit_greeting(self) -> None:

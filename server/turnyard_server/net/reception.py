@@ -3,6 +3,7 @@
 import sqlite3
 from collections import Counter
 from functools import partial
+from weakref import WeakValueDictionary
 
 import structlog
 import trio
@@ -19,6 +20,7 @@ from turnyard_server.net.host import Host
 from turnyard_server.net.link import SILENCE_S, Link
 from turnyard_server.net.remote_seat import RemoteSeat
 from turnyard_server.store.accounts import Accounts
+from turnyard_server.store.disk import Lane
 
 REFUSALS_AT_ONCE_MAX = 64  # Beyond these, a connection is closed without a word.
 
@@ -30,6 +32,7 @@ class Reception:
         self._host, self._accounts, self._limits = host, accounts, host.policy.limits
         self._by_address: Counter[str] = Counter()
         self._open = self._refusing = 0
+        self._turnstiles: WeakValueDictionary[tuple[str, Lane], trio.Lock] = WeakValueDictionary()
         host.metrics.connections.set_function(lambda: self._open)
 
     async def serve(self, stream: trio.abc.Stream, address: str) -> None:
@@ -147,17 +150,19 @@ class Reception:
         def read() -> list[MatchMessage]:
             log = MatchLog(self._host.logs.read(match_id) or b"")
             names = log.opening.names
-            if (
-                entrant.name not in names
-                or log.game.name != hello.game
-                or (before_commit is None and not log.ended)
-            ):
+            if entrant.name not in names or log.game.name != hello.game:
                 raise BadInput("not its match")
+            if before_commit is None and not log.ended:
+                raise PeerError(Code.BUSY, "The server cannot go on with this match yet; try again later")
             until = log.turns + 1 if before_commit is None else before_commit
             return missed_messages(log, names.index(entrant.name), seen, until)
 
+        # A team has one place in the queue, and live matches have a queue of their own.
+        lane: Lane = "reading" if before_commit is None else "rejoining"
+        turnstile = self._turnstiles.setdefault((entrant.name, lane), trio.Lock())
         try:
-            return await self._host.logs.disk.offload("reading", read)
+            async with turnstile:
+                return await self._host.logs.disk.offload(lane, read)
         except BadInput as error:
             raise PeerError(
                 Code.UNKNOWN_MATCH, "This name has no seat in such a match", "resume.match"

@@ -4,24 +4,32 @@ import trio
 
 from turnyard_client.players.player import Player
 from turnyard_protocol.errors import Code, PeerError
+from turnyard_protocol.limits import Limits
 from turnyard_protocol.messages import Answer, MatchMessage, Result, Start, Turn, name_key
 from turnyard_rules.match.events import Entrant
+from turnyard_rules.registry import load_game
 from turnyard_rules.turns import Orders
 from turnyard_server.net.link import Link
 from turnyard_server.referee.clock import FairClock
 
 LAST_WORDS_S = 0.2  # For a bridge to report what its bot had written at the deadline.
+_USUAL = Limits()
 
 
 class RemoteSeat(Player):
-    def __init__(self, entrant: Entrant, game: str, clock: FairClock, lag_cap_s: float) -> None:
+    def __init__(
+        self, entrant: Entrant, game: str, clock: FairClock, lag_cap_s: float = 0, limits: Limits = _USUAL
+    ) -> None:
         self.entrant, self.game = entrant, game
         self.team = name_key(entrant.name)
         self.link: Link | None = None
         self.arrived = trio.Event()
         self.seated = False
         """Whether a referee listens to it yet."""
-        self._clock, self._lag_cap_s = clock, lag_cap_s
+        self._clock, self._lag_cap_s, self._limits = clock, lag_cap_s, limits
+        self._last_round_trip_s = 0.0  # Of an earlier link.
+        self._orders_left = limits.orders_per_match
+        self._left_at = clock.now()
         self._due: list[MatchMessage] = []  # What the last commit gave it, for a link that comes later.
         self._told_at = 0.0
         self._last_words: Answer | None = None
@@ -29,7 +37,11 @@ class RemoteSeat(Player):
 
     @property
     def lag_s(self) -> float:  # type: ignore[override]
-        return min(self.link.round_trip_s, self._lag_cap_s) if self.link else 0.0
+        return min((self.link and self.link.round_trip_s) or self._last_round_trip_s, self._lag_cap_s)
+
+    @property
+    def away_s(self) -> float:
+        return 0.0 if self.link else self._clock.now() - self._left_at
 
     def turn_committed(self) -> None:
         self._due = []
@@ -45,6 +57,7 @@ class RemoteSeat(Player):
             self.detach(old)
             old.close(PeerError(Code.REPLACED, "Another connection has taken over this seat"))
         self.link = link
+        self._limit_orders()
         self.arrived.set()
         if self.seated:
             self.listener.link_changed(True)
@@ -53,14 +66,24 @@ class RemoteSeat(Player):
 
     def detach(self, link: Link) -> None:
         if self.link is link:
-            self.link = None
+            self.link, self._left_at = None, self._clock.now()
+            self._last_round_trip_s = link.round_trip_s or self._last_round_trip_s
             if self.seated:
                 self.listener.link_changed(False)
 
     def deliver(self, answer: Answer, read_at: float) -> None:
         self._last_words = answer
         self._spoke.set()
+        self._orders_left -= len(answer.orders)
+        self._limit_orders()
         self.listener.answered(answer, read_at)
+
+    def give_up(self, why: str) -> None:
+        """Answer the open question, if there is one, with a crash."""
+        for asked in (message for message in self._due if isinstance(message, Start | Turn)):
+            nothing = load_game(self.game).idle.orders
+            answer = Answer(match=asked.match, turn=asked.turn, orders=nothing, fault="crashed", detail=why)
+            self.deliver(answer, trio.current_time())
 
     async def unfinished_orders(self) -> Orders | None:
         asked = next(message.turn for message in self._due if isinstance(message, Start | Turn))
@@ -70,6 +93,10 @@ class RemoteSeat(Player):
                 await self._spoke.wait()
         words = self._last_words
         return words.orders if words and words.turn == asked and words.fault == "timeout" else None
+
+    def _limit_orders(self) -> None:
+        if self.link is not None:
+            self.link.end.orders_max = min(self._limits.orders_per_turn, self._orders_left)
 
     def _send(self, message: MatchMessage) -> None:
         if self.link is not None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import structlog
 import trio
 
+from turnyard_client.tasks import open_tasks
 from turnyard_rules.match.events import Event
 from turnyard_rules.match.fold import Match
 from turnyard_server.net.metrics import Metrics
@@ -35,15 +36,26 @@ class Room:
             for number in self.match.asked:
                 await self.seats[number].arrived.wait()
 
-    async def play(self, on_turn: Callable[[Match], object]) -> None:
+    async def play(self, on_turn: Callable[[Match], object], grace_s: float) -> None:
         def committed(match: Match) -> None:
             self._note(match)
             on_turn(match)
 
-        match = await self._referee.run(committed)
+        async with open_tasks() as nursery:
+            if not self.match.created.time_control.enforced:
+                nursery.start_soon(self._give_up_on_absentees, grace_s)
+            match = await self._referee.run(committed)
+            nursery.cancel_scope.cancel()
         assert match.outcome is not None
         self._metrics.finished.labels(match.game.name).inc()
         self.logger.info("match ended", **match.outcome.model_dump(exclude={"rated_ranks"}))
+
+    async def _give_up_on_absentees(self, grace_s: float) -> None:
+        """Without a clock nothing else ends the wait. A bot at a breakpoint keeps its connection."""
+        while True:
+            await trio.sleep(1)
+            for seat in (seat for seat in self.seats if seat.away_s > grace_s):
+                seat.give_up("it left and did not come back")
 
     async def _save(self, after: Match, events: Sequence[Event]) -> None:
         started_at = trio.current_time()

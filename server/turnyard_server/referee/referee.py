@@ -61,8 +61,9 @@ class Referee:
 
     async def _await_answers(self, turn: OpenTurn) -> None:
         # A quick child answers in less time than it takes to go round the event loop.
+        hurry_until = trio.current_time() + BREATH_S
         while turn.thinking and turn.thinking[0].player.catch_quick_answer():
-            if self._clock.now() - turn.handed_at > BREATH_S:
+            if trio.current_time() > hurry_until:
                 break
         if not turn.thinking and trio.current_time() >= self._breathe_at:
             await trio.lowlevel.checkpoint()

@@ -14,7 +14,8 @@ def declarations(schema: Schema) -> str:
     """Declare every definition of a `schema_of` under its own name, and a row of orders as `Order`."""
     definitions: dict[str, Schema] = schema["$defs"]
     orders = definitions["Answer"]["properties"]["orders"]
-    definitions = {"Order": {**orders["items"], "description": orders.get("description")}} | definitions
+    table, _null = orders["anyOf"]
+    definitions = {"Order": {**table["items"], "description": orders.get("description")}} | definitions
     from_bots = set(_reachable("BotMessage", definitions))
     parts = [f"// {schema['title']}. Generated from its JSON Schema.\n"]
     for name, definition in definitions.items():

@@ -15,9 +15,12 @@ class Database:
     def __init__(self, path: Path | None, migrations: Sequence[str]) -> None:
         """Migration k, a list of statements, leads from version k to k + 1. No path means in memory."""
         self._lock = threading.Lock()
-        self._connection = sqlite3.connect(
-            path or ":memory:", timeout=10, isolation_level=None, check_same_thread=False
-        )
+        try:
+            self._connection = sqlite3.connect(
+                path or ":memory:", timeout=10, isolation_level=None, check_same_thread=False
+            )
+        except sqlite3.Error as error:
+            raise BadInput(f"{path}: the database cannot be opened; run as the user who owns it") from error
         try:
             self._connection.execute("PRAGMA journal_mode = WAL")
             self._connection.execute("PRAGMA synchronous = FULL")

@@ -11,10 +11,10 @@ import trio
 from turnyard_server.store.notes import append_to_file
 
 Value = TypeVar("Value")
-Lane: TypeAlias = Literal["sync", "bulk", "accounts", "reading"]
+Lane: TypeAlias = Literal["sync", "bulk", "accounts", "rejoining", "reading"]
 
 # No turn's sync queues behind a map being made or a log being sealed, and neither behind strangers.
-_THREADS: dict[Lane, int] = {"sync": 32, "bulk": 1, "accounts": 1, "reading": 1}
+_THREADS: dict[Lane, int] = {"sync": 32, "bulk": 1, "accounts": 1, "rejoining": 1, "reading": 1}
 
 
 class Disk:

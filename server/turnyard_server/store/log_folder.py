@@ -1,7 +1,7 @@
 """A server's folder of logs, and how it is put in order after a crash."""
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -22,6 +22,8 @@ class LogFolder:
 
     def __init__(self, disk: Disk, data: Path) -> None:
         self.disk, self.path = disk, data / "logs"
+        self.postponed: Sequence[str] = ()
+        """The files of matches that could not be recovered yet, for a full or failing disk."""
         self._damaged = data / "damaged"
 
     def journal(self, match_id: str) -> Journal:
@@ -42,13 +44,25 @@ class LogFolder:
         names = self.disk.names(self.path)
         for name in (name for name in names if name.endswith(DRAFT)):
             self.disk.remove(self.path / name)
-        for name in (name for name in names if name.endswith(PLAIN)):
+        yield from self._recover_each([name for name in names if name.endswith(PLAIN)])
+
+    def recover_postponed(self) -> Iterator[tuple[Match, Journal]]:
+        return self._recover_each(self.postponed)
+
+    def _recover_each(self, names: Sequence[str]) -> Iterator[tuple[Match, Journal]]:
+        failed = []
+        for name in names:
             try:
                 yield from self._recover(self.path / name)
             except BadInput as error:
                 self._set_aside(self.path / name, str(error))
+            except FileNotFoundError:
+                pass  # The organiser has taken it away.
             except OSError as error:
-                logger.error("log left as it is", file=str(self.path / name), cause=error.strerror)
+                if name not in self.postponed:
+                    logger.error("match waits until its log can be used", file=name, cause=error.strerror)
+                failed.append(name)
+        self.postponed = failed
 
     def _recover(self, path: Path) -> Iterator[tuple[Match, Journal]]:
         data = self.disk.read(path)

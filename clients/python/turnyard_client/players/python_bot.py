@@ -22,13 +22,16 @@ class InlineBot(Player):
         self._crashed = False
 
     def tell(self, message: MatchMessage) -> None:
+        told_at, worked_s = trio.current_time(), time.process_time()
         try:
             answer = None if self._crashed else self._mind.handle(message, time.perf_counter())
         except Exception as error:
             self._crash(error)
             answer = self._crash_answer(message) if isinstance(message, Start | Turn) else None
         if answer is not None:
-            self.listener.answered(answer, trio.current_time())
+            # The fair clock cannot tell its thinking from a pause of this process. Processor time can.
+            done_at = told_at + time.process_time() - worked_s
+            self.listener.answered(answer, min(done_at, trio.current_time()))
 
     def _crash(self, error: Exception) -> None:
         self._crashed = True
