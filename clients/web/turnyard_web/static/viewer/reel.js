@@ -11,6 +11,7 @@ import { Refusal } from "./source.js";
 const FRAMES_PER_REQUEST = 10;
 const ROWS_PER_REQUEST = 20; // Few, because a seek may have to wait for them.
 const ROWS_PER_REPAINT = 200;
+const SEEK_SETTLES_MS = 200; // One seek is often followed by another.
 const KEPT_EACH_WAY = 120;
 
 /** @typedef {{ turn: number, run: () => Promise<void> }} Request */
@@ -28,6 +29,7 @@ export class Reel {
   #turn = 0;
   #ahead = 1;
   #rewinding = false;
+  #seekTimer = 0;
   /** @type {Row[]} Runs ahead of `rows`, because every change to those repaints the charts. */
   #fetchedRows = [];
   #busyLanes = new Set();
@@ -47,11 +49,20 @@ export class Reel {
   /** @type {(turn: number, ahead: number) => void} */
   want = (turn, ahead) => {
     if (turn !== this.#turn) this.#rewinding = turn === this.#turn - 1;
+    if (turn !== this.#turn && ahead === 1) this.#holdRowsBack();
     this.#turn = turn;
     this.#ahead = clamp(ahead, 1, KEPT_EACH_WAY);
     this.#load("frames", () => this.#nextFrames());
     this.#load("rows", () => this.#nextRows());
   };
+
+  #holdRowsBack() {
+    clearTimeout(this.#seekTimer);
+    this.#seekTimer = setTimeout(() => {
+      this.#seekTimer = 0;
+      this.#load("rows", () => this.#nextRows());
+    }, SEEK_SETTLES_MS);
+  }
 
   /** @param {number} turn */
   rowsUpTo(turn) {
@@ -107,11 +118,11 @@ export class Reel {
     return null;
   }
 
-  /** @returns {Request | null} None while the turn to be shown is awaited, which they would delay. */
+  /** @returns {Request | null} None during a seek, which they would delay. */
   #nextRows() {
     const turn = this.match.first_turn + this.#fetchedRows.length;
-    const awaited = this.#turn <= this.#lastSoundTurn && !this.frames.has(this.#turn);
-    return turn <= this.#lastSoundTurn && !awaited ? { turn, run: () => this.#loadRows(turn) } : null;
+    const seeking = this.#seekTimer || (this.#turn <= this.#lastSoundTurn && !this.frames.has(this.#turn));
+    return turn <= this.#lastSoundTurn && !seeking ? { turn, run: () => this.#loadRows(turn) } : null;
   }
 
   /** @param {number} first */
