@@ -16,6 +16,8 @@ __all__ = ["ClassicProtocol", "Reading"]
 BriefingT = TypeVar("BriefingT")
 ViewT = TypeVar("ViewT")
 
+_COMMAS_AS_SPACES = bytes.maketrans(b",", b" ")
+
 
 class Reading(NamedTuple):
     """What a classic answer said."""
@@ -62,7 +64,7 @@ def clamped(word: bytes) -> int:
 
 def spaced(numbers: Table) -> bytes:
     """Write a vector's integers with one space between them."""
-    return _as_json(numbers)[1:-1].replace(b",", b" ")
+    return _as_json(numbers)[1:-1].translate(_COMMAS_AS_SPACES)
 
 
 def lines(rows: Table, prefix: bytes = b"", suffix: bytes = b"") -> bytes:
@@ -70,7 +72,8 @@ def lines(rows: Table, prefix: bytes = b"", suffix: bytes = b"") -> bytes:
     if not len(rows):
         return b""
     ending = suffix + b"\n"
-    return prefix + _as_json(rows)[2:-2].replace(b"],[", ending + prefix).replace(b",", b" ") + ending
+    text = _as_json(rows)[2:-2].replace(b"],[", ending + prefix)
+    return prefix + text.translate(_COMMAS_AS_SPACES) + ending
 
 
 def _as_json(numbers: Table) -> bytes:

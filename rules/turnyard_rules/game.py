@@ -196,8 +196,9 @@ class Game(ABC, Generic[SettingsT, MapT, StateT, ChanceT, BriefingT, ViewT, Boar
             return self.idle.orders
         if table.dtype.kind not in "iu" or table.shape[1:] != self.idle.orders.shape[1:]:
             return None
-        fits = table.min() >= -ORDER_NUMBER_MAX and table.max() <= ORDER_NUMBER_MAX
-        return table.astype(np.int64) if fits else None
+        orders = table.astype(np.int64)
+        sizes = np.abs(orders).view(np.uint64)  # Unsigned, or the least integer would stay negative.
+        return None if np.count_nonzero(sizes > ORDER_NUMBER_MAX) else orders
 
     def require(self, extra: ExtraT | None, name: str) -> ExtraT:
         """Return one of the optional parts, or say that this game lacks it."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
+from typing import Any, Generic, NamedTuple, Self, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,6 +30,15 @@ class Position:
     """All that follows from the settings and the map alone: terrain, sizes, lookup tables."""
     turn: int
     """The number of turns played."""
+
+    def but(self, **changes: Any) -> Self:
+        """Return a copy with these fields changed, as `dataclasses.replace` does in ten times as long."""
+        own, changed = self.__dict__, object.__new__(type(self))
+        fields = {name: own[name] for name in self.__dataclass_fields__}
+        changed.__dict__.update(fields, **changes)
+        if len(changed.__dict__) > len(fields):
+            raise TypeError(f"a state has no field {min(changes.keys() - fields.keys())}")
+        return changed
 
 
 StateT = TypeVar("StateT", bound=Position)

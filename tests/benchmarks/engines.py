@@ -33,9 +33,9 @@ CONTESTS = {
         "--food_turn 28 28 --food_start 125 125 --food_visible 4 4 --log_dir . --log_replay --nolaunch",
         8,
     ),
-    "halite1": Contest(4, ("--map", "halite1.map"), "-q -d '50 50' -s 42", 16),
-    "halite3": Contest(4, ("--rematch", "halite3.hlt"), "--width 64 --height 64 -s 1 --no-compression", 24),
-    "planetwars": Contest(2, ("--map", "planetwars.map"), "{matches}/planetwars.map 1000 200 log.txt", 48),
+    "halite1": Contest(4, ("--map", "halite1.map"), "-q -d '50 50' -s 42", 32),
+    "halite3": Contest(4, ("--rematch", "halite3.hlt"), "--width 64 --height 64 -s 1 --no-compression", 48),
+    "planetwars": Contest(2, ("--map", "planetwars.map"), "{matches}/planetwars.map 1000 200 log.txt", 160),
 }
 
 

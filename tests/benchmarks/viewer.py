@@ -12,6 +12,7 @@ from random import Random
 
 from tests.web.chromium import COUNT_DRAWING, chromium
 from tests.web.sites import viewing
+from turnyard_rules.match.lines import SNAPSHOT_EVERY
 
 SEEKS = 40
 REST_MS = 2000
@@ -45,7 +46,10 @@ def measure(browser, log):
         turns = int(page.get_attribute("#scrubber", "aria-valuemax"))
         # A turn with a snapshot is folded from the one before, which makes it the slowest to reach.
         targets = dict.fromkeys(
-            [*range(50, turns + 1, 50), *Random(1).sample(range(1, turns + 1), min(SEEKS, turns))]
+            [
+                *range(SNAPSHOT_EVERY, turns + 1, SNAPSHOT_EVERY),
+                *Random(1).sample(range(1, turns + 1), min(SEEKS, turns)),
+            ]
         )
         seeks_ms = [page.evaluate(SEEK, turn) for turn in targets]
         page.wait_for_selector("#charts[aria-busy=false]", timeout=120_000)

@@ -68,7 +68,7 @@ def test_a_log_that_went_through_windows_is_the_same_match(encoding):
 
 
 def test_a_sealed_log_is_a_frame_for_each_snapshot_and_expands_to_the_plain_one():
-    assert len(list(zstd_frames(sealed(played().log)))) == 3
+    assert len(list(zstd_frames(sealed(played().log)))) == 5
     assert expand(sealed(played().log), 2**24) == played().log
 
 

@@ -1,5 +1,7 @@
 """When a match ends, and with what scores."""
 
+from functools import lru_cache
+
 from turnyard_protocol.tables import Table
 from turnyard_rules.ants.state import THE_FOOD, State
 from turnyard_rules.turns import Outcome, ranks_by
@@ -20,6 +22,7 @@ def outcome(state: State) -> Outcome | None:
     return Outcome(turns=state.turn, scores=scores, ranks=ranks, rated_ranks=ranks, reason=reason)
 
 
+@lru_cache(maxsize=1)  # Each seat's view asks again.
 def end_reason(state: State) -> str | None:
     settings, living = state.arena.settings, sum(state.alive.tolist())
     if living == 0:

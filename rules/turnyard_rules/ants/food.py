@@ -1,6 +1,5 @@
 """New food: at the start, and in every turn."""
 
-from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -23,7 +22,7 @@ def starting_food(state: State, dice: Dice, recorded: Chance) -> tuple[State, Dr
         return state, {}
     draws: Draws = {}
     if symmetry := _symmetry(arena, dice, recorded):
-        state = replace(state, symmetry=np.array(symmetry, np.int64))
+        state = state.but(symmetry=np.array(symmetry, np.int64))
         draws["symmetry"] = tuple(map(tuple, symmetry))
     if (placed := _placements(arena, recorded)) is not None:
         return _serve(state, placed), {**draws, "placed": recorded.placed}
@@ -39,7 +38,7 @@ def starting_food(state: State, dice: Dice, recorded: Chance) -> tuple[State, Dr
     land, land_per_food = arena.torus.size - len(arena.water_squares), settled(settings.food_start)
     budget = max(0, land // land_per_food - visible_budget) if land_per_food else 0
     sets = deck.spend(budget, 0, dice.fork("deck"), recorded.food_sets)
-    state = _serve(replace(state, sets_taken=len(sets)), visible_deck.squares(visible) + deck.squares(sets))
+    state = _serve(state.but(sets_taken=len(sets)), visible_deck.squares(visible) + deck.squares(sets))
     return state, {**draws, "visible_sets": visible_deck.names(visible), "food_sets": deck.names(sets)}
 
 
@@ -55,9 +54,7 @@ def new_food(state: State, dice: Dice, recorded: Chance) -> tuple[State, Draws]:
     deck, unit = arena.deck(state.symmetry), settled(settings.food_turn)
     credit = state.food_credit + settled(settings.food_rate) * arena.seats
     sets = deck.spend(credit // unit, state.sets_taken, dice.fork("deck"), recorded.food_sets)
-    state = replace(
-        state, food_credit=credit - deck.cost(sets) * unit, sets_taken=state.sets_taken + len(sets)
-    )
+    state = state.but(food_credit=credit - deck.cost(sets) * unit, sets_taken=state.sets_taken + len(sets))
     return _serve(state, deck.squares(sets)), {"food_sets": deck.names(sets)}
 
 
@@ -98,8 +95,7 @@ def _serve(state: State, arrivals: list[int]) -> State:
     taken = state.arena.torus.mask(np.concatenate((state.food, state.ant_squares)))
     free = ~taken[squares]
     amounts -= free
-    return replace(
-        state,
+    return state.but(
         food=np.sort(np.concatenate((state.food, squares[free]))),
         waiting_squares=squares[amounts > 0],
         waiting_amounts=amounts[amounts > 0],

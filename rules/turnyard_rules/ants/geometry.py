@@ -113,6 +113,14 @@ class Torus:
         near: Table = self.square(row + down, col + right)
         return near
 
+    def near(self, marks: Table, squares: Table, radius2: int) -> Table:
+        """Return what `spread` gives these squares, by looking round each if they are few."""
+        few = len(squares) * len(_disc(self.rows, self.cols, radius2)[0]) < self.size // 10
+        if not few:
+            return self.spread(marks, radius2).take(squares)
+        found: Table = np.bitwise_or.reduce(marks.take(self.around(squares, radius2)), axis=1)
+        return found
+
     def spread(self, marks: Table, radius2: int) -> Table:
         """Give each square the bitwise or of all marks within that squared distance.
 

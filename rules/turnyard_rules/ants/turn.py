@@ -1,7 +1,6 @@
 """The set-up and the turn, stage by stage. Each stage returns a new state."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -64,8 +63,7 @@ def take_orders(state: State, plays: Sequence[Play]) -> tuple[State, Ruling]:
 def begin_turn(state: State, before: State) -> State:
     """Count the turn, and remember what the seats were shown when they were asked for it."""
     turn = before.turn + 1
-    return replace(
-        state,
+    return state.but(
         turn=turn,
         last_turns=np.where(before.alive, turn, before.last_turns),
         water_told=before.water_told | before.sight.new_water,
@@ -86,7 +84,7 @@ def battle(state: State) -> State:
     """Kill each ant that has an enemy in range whose load is no greater than its own."""
     torus, radius2 = state.arena.torus, state.arena.settings.attackradius2
     own = state.occupants[state.ant_squares]
-    fighting = torus.spread(state.occupants, radius2)[state.ant_squares] != own
+    fighting = torus.near(state.occupants, state.ant_squares, radius2) != own
     if not np.count_nonzero(fighting):
         return state
     fighters = state.ant_squares[fighting]
@@ -107,13 +105,12 @@ def raze(state: State) -> State:
         return state
     at_home = visitors == arena.seat_bits[arena.hill_seats]
     razed = (visitors != 0) & ~at_home
-    state = replace(state, hills_touched=np.where(at_home, state.turn, state.hills_touched))
+    state = state.but(hills_touched=np.where(at_home, state.turn, state.hills_touched))
     if not razed.any():
         return state
     gains = RAZE_POINTS * (visitors[razed, None] == arena.seat_bits).sum(axis=0)
     losses = arena.count(arena.hill_seats[razed]) * ~state.removed
-    return replace(
-        state,
+    return state.but(
         hills_standing=state.hills_standing & ~razed,
         scores=state.scores + gains - losses,
         dominant_turns=0,
@@ -151,12 +148,12 @@ def gather(state: State) -> State:
     if not np.count_nonzero(claims):
         return state
     gathered = (claims[:, None] == arena.seat_bits).sum(axis=0)
-    return replace(state, food=state.food[claims == 0], hives=state.hives + gathered)
+    return state.but(food=state.food[claims == 0], hives=state.hives + gathered)
 
 
 def claims_on(food: Squares, state: State) -> Table:
     """Return for each food the set of seats that have an ant within reach of it."""
-    return state.arena.torus.spread(state.occupants, state.arena.settings.spawnradius2)[food]
+    return state.arena.torus.near(state.occupants, food, state.arena.settings.spawnradius2)
 
 
 def weigh_dominance(state: State, before: State) -> State:
@@ -166,26 +163,25 @@ def weigh_dominance(state: State, before: State) -> State:
     needed = sum(weights.values()) * arena.settings.cutoff_percent
     holders = [holder for holder, weight in weights.items() if weight >= needed]
     if len(holders) != 1:
-        return state if state.dominant == NOBODY else replace(state, dominant=NOBODY, dominant_turns=0)
+        return state if state.dominant == NOBODY else state.but(dominant=NOBODY, dominant_turns=0)
     if holders[0] != state.dominant:
-        return replace(state, dominant=holders[0], dominant_turns=1)
+        return state.but(dominant=holders[0], dominant_turns=1)
     targets = arena.hill_squares[before.hills_standing & (arena.hill_seats != state.dominant)]
     besieged = arena.torus.mask(targets)[state.dead_squares].any()
-    return state if besieged else replace(state, dominant_turns=state.dominant_turns + 1)
+    return state if besieged else state.but(dominant_turns=state.dominant_turns + 1)
 
 
 def eliminate(state: State, before: State) -> State:
     wiped_out = before.alive & ~state.alive & ~state.removed
     if not np.count_nonzero(wiped_out):
         return state
-    return replace(state, statuses=np.where(wiped_out, Status.ELIMINATED.value, state.statuses))
+    return state.but(statuses=np.where(wiped_out, Status.ELIMINATED.value, state.statuses))
 
 
 def _remove(state: State, seats: Mask, status: Status) -> State:
     """Take living seats out of play. Each forfeits a point for every hill that it still has."""
     leaving = seats & state.alive
-    return replace(
-        state,
+    return state.but(
         statuses=np.where(leaving, status.value, state.statuses),
         scores=state.scores - state.hill_counts * leaving,
     )
@@ -195,13 +191,12 @@ def _hatch(state: State, hills: Table) -> State:
     born = Ants.born(state.arena.hill_squares[hills], state.arena.hill_seats[hills])
     touched = state.hills_touched.copy()
     touched[hills] = state.turn
-    state = replace(state, hills_touched=touched, hives=state.hives - state.arena.count(born.seats))
+    state = state.but(hills_touched=touched, hives=state.hives - state.arena.count(born.seats))
     return _with_ants(state, state.ants.joined(born), state.dead)
 
 
 def _with_ants(state: State, ants: Ants, dead: Ants) -> State:
-    return replace(
-        state,
+    return state.but(
         ant_squares=ants.squares,
         ant_seats=ants.seats,
         ant_moves=ants.moves,

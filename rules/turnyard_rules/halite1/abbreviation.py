@@ -8,8 +8,9 @@ import re
 
 import numpy as np
 
+from turnyard_protocol.tables import Table
 from turnyard_rules.errors import BadInput, quoted
-from turnyard_rules.halite1.orders import Direction
+from turnyard_rules.halite1.orders import flawless_squares
 from turnyard_rules.halite1.state import State
 from turnyard_rules.turns import Orders
 
@@ -18,20 +19,13 @@ _SKIP, _ZERO = b".0"
 
 
 def abbreviate(state: State, seat: int, orders: Orders) -> str | None:
-    if not len(orders) or orders.min() < 0:
+    if not len(orders) or (squares := flawless_squares(state, seat, orders)) is None:
         return None
-    x, y, directions = orders.T
-    width, height = state.arena.width, state.arena.height
-    if x.max() >= width or y.max() >= height or directions.max() > Direction.WEST.value:
-        return None
-    for letter, owner, line, place in (("r", state.owner, y, x), ("c", state.owner.T, x, y)):
-        squares = line * owner.shape[1] + place
-        if (squares[1:] > squares[:-1]).all():
-            own = (owner == seat + 1).ravel()
-            marks = np.full(own.size, _SKIP, dtype=np.uint8)
-            marks[squares] = directions + _ZERO
-            return letter + marks[own].tobytes().decode().rstrip(".") if own[squares].all() else None
-    return None
+    marks = (state.owner == seat + 1) * np.uint8(_SKIP)
+    marks.ravel()[squares] = orders[:, 2] + _ZERO
+    if _rising(squares):
+        return "r" + _spelt(marks)
+    return "c" + _spelt(marks.T) if _rising(orders[:, 0] * state.arena.height + orders[:, 1]) else None
 
 
 def expand(state: State, seat: int, text: str) -> Orders:
@@ -42,3 +36,11 @@ def expand(state: State, seat: int, text: str) -> Orders:
     marks = np.frombuffer(text[1:].encode(), dtype=np.uint8)
     given = np.flatnonzero(marks != _SKIP)
     return np.column_stack((x[given], y[given], marks[given] - _ZERO)).astype(np.int64, copy=False)
+
+
+def _rising(numbers: Table) -> bool:
+    return not np.count_nonzero(numbers[1:] <= numbers[:-1])
+
+
+def _spelt(marks: Table) -> str:
+    return marks.tobytes().translate(None, b"\0").decode().rstrip(".")

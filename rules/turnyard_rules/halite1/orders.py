@@ -52,6 +52,8 @@ def judge(state: State, seat: int, play: Play) -> Judgement:
         return _NO_ORDERS._replace(ejects=True)
     if not len(orders):
         return _NO_ORDERS
+    if (squares := flawless_squares(state, seat, orders)) is not None:
+        return Judgement(squares, orders[:, 2].astype(np.uint8))
     if orders.min() < 0:  # In the contest's text, a minus sign is a forbidden character.
         culprit = int((orders < 0).any(axis=1).argmax())
         rejection = Rejection(index=culprit, reason="A negative number in an order ejects the seat")
@@ -65,6 +67,19 @@ def judge(state: State, seat: int, play: Play) -> Judgement:
     rejections = islice(_rejections(orders, flawed, owned, counts), REJECTIONS_LISTED_MAX)
     # The cast takes a direction modulo 256, as the contest's engine did.
     return Judgement(squares[counts], directions[counts].astype(np.uint8), tuple(rejections))
+
+
+def flawless_squares(state: State, seat: int, orders: Orders) -> NDArray[np.int64] | None:
+    """Return each order's square if all are legal and none replaces another, which is quick to tell."""
+    columns = orders.T.copy()
+    x_max, y_max, direction_max = np.maximum.reduce(columns.view(np.uint64), 1).tolist()  # -1 is huge.
+    height, width = state.owner.shape
+    if x_max >= width or y_max >= height or direction_max > Direction.WEST:
+        return None
+    squares: NDArray[np.int64] = columns[1] * width + columns[0]
+    ordered = np.zeros(state.owner.size, dtype=np.bool_)
+    ordered[squares] = True
+    return squares if np.count_nonzero(ordered & (state.owner.ravel() == seat + 1)) == len(squares) else None
 
 
 def count_on_board(orders: Orders, width: int, height: int) -> int:

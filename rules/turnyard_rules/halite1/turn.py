@@ -1,7 +1,6 @@
 """A turn, stage by stage: eject, grow, move and merge, fight, settle, count."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,7 +25,7 @@ class Field(NamedTuple):
 def set_up(state: State, faults: Sequence[Fault | None]) -> Step[State, None]:
     after = eject(state, [fault is not None for fault in faults])
     out_on = np.where(after.ejected & ~state.ejected, state.turn, state.out_on)
-    return Step(replace(after, out_on=out_on), [()] * len(faults))
+    return Step(after.but(out_on=out_on), [()] * len(faults))
 
 
 def play_turn(state: State, plays: Sequence[Play]) -> Step[State, None]:
@@ -48,13 +47,13 @@ def eject(state: State, at_fault: Sequence[bool]) -> State:
     leaving = np.logical_and(at_fault, state.alive)
     owner = state.owner.copy()
     owner[np.isin(owner, np.flatnonzero(leaving) + 1)] = NEUTRAL
-    return replace(state, owner=owner, ejected=state.ejected | leaving)
+    return state.but(owner=owner, ejected=state.ejected | leaving)
 
 
 def grow(state: State, moves: ByteGrid) -> NDArray[np.int16]:
     resting = (moves == Direction.STILL.value) & (state.owner != NEUTRAL)
     grown: NDArray[np.int16] = state.strength.astype(np.int16) + state.arena.production * resting
-    return np.minimum(grown, STRENGTH_MAX)
+    return _capped(grown)
 
 
 def move_and_merge(state: State, strength: NDArray[np.int16], moves: ByteGrid) -> Field:
@@ -72,7 +71,7 @@ def move_and_merge(state: State, strength: NDArray[np.int16], moves: ByteGrid) -
     present[arrivals] = True
     present[seat_offsets + origins] = True  # A piece that moves leaves an empty one behind.
     shape = (arena.seats, *state.owner.shape)
-    return Field(present.reshape(shape), np.minimum(merged, STRENGTH_MAX).reshape(shape), strength * neutral)
+    return Field(present.reshape(shape), _capped(merged).reshape(shape), strength * neutral)
 
 
 def fight(field: Field) -> Field:
@@ -98,10 +97,22 @@ def count(state: State, owner: ByteGrid, strength: ByteGrid, moves: ByteGrid) ->
     return State(state.arena, turn, owner, strength, moves, sums, out_on, state.ejected)
 
 
+def _capped(strength: NDArray[np.int16]) -> NDArray[np.int16]:
+    # Against an array, NumPy takes the minimum many times as fast as against a number.
+    return np.minimum(strength, np.full_like(strength, STRENGTH_MAX))
+
+
 def _from_rivals(amounts: NDArray[Any]) -> NDArray[Any]:
     """Add up, for each seat and square, what all other seats have on that square and the four beside it."""
-    rivals = amounts.sum(axis=0, dtype=amounts.dtype) - amounts
-    tall = np.concatenate((rivals[:, -1:], rivals, rivals[:, :1]), axis=1)
-    wide = np.concatenate((rivals[:, :, -1:], rivals, rivals[:, :, :1]), axis=2)
-    reached: NDArray[Any] = rivals + tall[:, :-2] + tall[:, 2:] + wide[:, :, :-2] + wide[:, :, 2:]
+    seats, height, width = amounts.shape
+    # With a rim of wrapped squares, each neighbour is a fixed distance away in one long row.
+    rimmed = np.zeros((seats, height + 2, width + 2), dtype=amounts.dtype)
+    rimmed[:, 1:-1, 1:-1] = amounts
+    rimmed[:, 1:-1, 0], rimmed[:, 1:-1, -1] = amounts[:, :, -1], amounts[:, :, 0]
+    rimmed[:, 0], rimmed[:, -1] = rimmed[:, -2], rimmed[:, 1]
+    row, near = rimmed.ravel(), rimmed.copy()
+    for distance in (1, width + 2):
+        near.ravel()[distance:] += row[:-distance]
+        near.ravel()[:-distance] += row[distance:]
+    reached: NDArray[Any] = (np.add.reduce(near, dtype=near.dtype) - near)[:, 1:-1, 1:-1].copy()
     return reached

@@ -63,8 +63,8 @@ class Docket:
     def __init__(self, state: State, orders: Sequence[Orders]) -> None:
         self._state = state
         self._counts = [len(rows) for rows in orders]
-        rows = np.concatenate(orders)
-        self.actions, self.ship_ids = rows[:, 0], rows[:, 1]
+        columns = np.concatenate(orders).T.copy()
+        self.actions, self.ship_ids = columns[0], columns[1]
         self.seats = np.arange(len(orders)).repeat(self._counts)
         # One search finds a ship and checks its owner.
         fleet_keys = state.fleet.ids * SEATS_MAX + state.fleet.owners
@@ -77,15 +77,18 @@ class Docket:
         self.rejected: list[list[Rejection]] = [[] for _ in orders]
 
     def judge(self) -> list[int]:
-        """Reject every illegal order, and return the seats that gave any."""
+        """Reject every illegal order, strike out all orders of the seats that gave any, and return those."""
         offences = self._offences()
-        if not np.count_nonzero(broken := np.array([orders for orders, _ in offences])):
+        if not any(np.count_nonzero(orders) for orders, _ in offences):
             return []
+        broken = np.array([orders for orders, _ in offences])
         illegal, first_offence = broken.any(axis=0), broken.argmax(axis=0)
         offenders: list[int] = np.unique(self.seats[illegal]).tolist()
         for seat in offenders:
             for order in np.flatnonzero(illegal & (self.seats == seat))[:REJECTIONS_LISTED_MAX].tolist():
                 self.reject(order, offences[first_offence[order]][1] + ", so the seat is ejected")
+        for kind in (self.commands_ship, self.converts, self.spawns):
+            kind[np.isin(self.seats, offenders)] = False
         return offenders
 
     def reject(self, order: int, reason: str) -> None:
@@ -99,11 +102,11 @@ class Docket:
 
     def _offences(self) -> list[tuple[Mask, str]]:
         offences = [
-            ((self.actions < STAY) | (self.actions > SPAWN), "there is no action {action}"),
+            (self.actions.view(np.uint64) > SPAWN, "there is no action {action}"),
             (~(self.commands_ship | self.spawns), "ship {ship} is not one of the seat's living ships"),
             (_repeated(self.ships, self.commands_ship), "ship {ship} has more than one order"),
         ]
-        if np.count_nonzero(self.spawns | self.converts):
+        if np.count_nonzero(self.actions >= CONVERT):
             offences += self._purchase_offences()
         return offences
 

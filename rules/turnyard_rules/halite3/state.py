@@ -114,7 +114,8 @@ class State(Position):
 
     @cached_property
     def fleet(self) -> Ships:
-        return Ships(*self.ships)
+        ships = self.ships
+        return Ships(ships[0], ships[1], ships[2], ships[3])  # Unpacking an array is slow.
 
     @cached_property
     def structure_owners(self) -> NDArray[np.int8]:

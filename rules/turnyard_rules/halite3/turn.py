@@ -1,7 +1,6 @@
 """A turn, stage by stage."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -98,7 +97,6 @@ class Turn:
         self.docket = docket = Docket(self.before, heard)
         for seat in docket.judge():
             out[seat] = True
-        self.obeyed: Mask = ~np.array(out)[docket.seats]
 
         ids, owners, cells, cargo = self.before.fleet
         actions, commands = np.zeros(len(ids), dtype=np.int64), docket.commands_ship
@@ -113,7 +111,7 @@ class Turn:
         converting = self.fleet.actions == CONVERT
         if not np.count_nonzero(converting):
             return
-        ship_ids = self.docket.ship_ids[self.docket.converts & self.obeyed]
+        ship_ids = self.docket.ship_ids[self.docket.converts]
         builders = self.fleet.units(self.fleet.ids.searchsorted(ship_ids))
         self.built = sorted(builders, key=lambda ship: _precedence(ship.owner, self.chance.construct_order))
         self.fleet = self.fleet.without(converting)
@@ -127,17 +125,16 @@ class Turn:
 
     def move(self) -> None:
         ids, owners, cells, cargo, inspired, actions = self.fleet
-        ratios = np.where(inspired, self.settings.inspired_move_cost_ratio, self.settings.move_cost_ratio)
+        ratios = _either(inspired, self.settings.inspired_move_cost_ratio, self.settings.move_cost_ratio)
         tolls = self.halite[cells] // ratios * (actions != STAY)
         stranded = tolls > cargo
         if np.count_nonzero(stranded):
             actions[stranded], tolls[stranded] = STAY, 0
-            orders = np.isin(self.docket.ship_ids, ids[stranded]) & self.docket.commands_ship & self.obeyed
+            orders = np.isin(self.docket.ship_ids, ids[stranded]) & self.docket.commands_ship
             for order in np.flatnonzero(orders).tolist():
                 self.docket.reject(order, "ship {ship} has too little cargo to leave its cell, so it stays")
-        self.fleet = Fleet(
-            ids, owners, self.arena.destinations[actions, cells], cargo - tolls, inspired, actions
-        )
+        reached = self.arena.destinations.take(actions * len(self.halite) + cells)
+        self.fleet = Fleet(ids, owners, reached, cargo - tolls, inspired, actions)
 
     def collide(self) -> None:
         crowded = np.bincount(self.fleet.cells)[self.fleet.cells] > 1
@@ -159,7 +156,7 @@ class Turn:
             cargo[ship] = 0
 
     def spawn(self) -> None:
-        buyers = self.docket.seats[self.docket.spawns & self.obeyed].tolist()
+        buyers = self.docket.seats[self.docket.spawns].tolist()
         for seat in sorted(buyers, key=lambda seat: _precedence(seat, self.chance.spawn_order)):
             self.banks[seat] -= self.settings.new_entity_energy_cost
             shipyard, launched, wreck = self.arena.shipyards[seat], None, []
@@ -178,7 +175,7 @@ class Turn:
         miners = mining.nonzero()[0]
         cells, cargo, inspired = fleet.cells[miners], fleet.cargo[miners], fleet.inspired[miners]
         found, room = self.halite[cells], settings.max_energy - cargo
-        ratios = np.where(inspired, settings.inspired_extract_ratio, settings.extract_ratio)
+        ratios = _either(inspired, settings.inspired_extract_ratio, settings.extract_ratio)
         shares = -(-found // ratios)
         # The sum is rounded as a float before it is cut, as in the official engine.
         with_bonus = (shares + shares * inspired * settings.inspired_bonus_multiplier).astype(np.int64)
@@ -195,13 +192,17 @@ class Turn:
         if self.built:
             dropoffs = np.concatenate((dropoffs, [(ship.owner, ship.cell) for ship in self.built]))
         status, records, ending = review(before, self.halite, ships, self.banks, self.status)
+        touched = self.harvest.cells.copy()  # Nothing else happens where a ship mines.
+        if self.touched:
+            touched = np.concatenate((touched, list(self.touched)))
+        touched.sort()
         return State(
             arena=self.arena,
             turn=before.turn + 1,
             halite=self.halite,
             ships=ships,
             dropoffs=dropoffs,
-            touched=np.array(sorted(self.touched.union(self.harvest.cells.tolist())), dtype=np.int64),
+            touched=touched,
             next_ship_id=self.next_ship_id,
             banks=np.array(self.banks),
             deposited=np.array(self.deposited),
@@ -232,12 +233,15 @@ class Turn:
 def set_up(state: State, faults: Sequence[Fault | None]) -> State:
     """Eject the seats that did not get ready. In a fork they may have ships."""
     failed = np.array([fault is not None for fault in faults])
-    return replace(
-        state,
+    return state.but(
         ships=state.ships[:, ~failed[state.fleet.owners]],
         banks=np.where(failed, 0, state.banks),
         status=np.where(failed, Status.EJECTED, state.status),
     )
+
+
+def _either(inspired: Mask, if_inspired: int, otherwise: int) -> Numbers | int:
+    return otherwise if if_inspired == otherwise else np.where(inspired, if_inspired, otherwise)
 
 
 def _precedence(seat: int, first_seats: tuple[int, ...]) -> tuple[int, int]:

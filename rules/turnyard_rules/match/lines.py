@@ -20,7 +20,7 @@ from turnyard_rules.registry import load_game
 from turnyard_rules.text import decode_text
 
 FORMAT_VERSION = 1
-SNAPSHOT_EVERY = 50  # Turns. Seeking folds at most this many.
+SNAPSHOT_EVERY = 25  # Turns. Seeking folds at most this many.
 LOG_OPENING = b'{"turnyard_log":'
 
 _CHAIN_CHARS = 32

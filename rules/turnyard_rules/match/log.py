@@ -1,5 +1,6 @@
 """Reads a log: any turn, any seat's messages, and a check of the whole."""
 
+import re
 from bisect import bisect_left
 from collections import deque
 from collections.abc import Iterator
@@ -110,9 +111,10 @@ class MatchLog:
                 break
         return board
 
-    def commits(self) -> Iterator[Commit]:
-        """Yield each turn's events as they are stored, without playing them."""
-        return self._commits(0)
+    def commits(self, *words: str) -> Iterator[Commit]:
+        """Yield each turn's events as stored, unplayed. Given words, skip the lines with none of them."""
+        wanted = re.compile(b"|".join(re.escape(word.encode()) for word in words))
+        return (self._read(turn, line) for turn, line in self._lines(0) if wanted.search(line))
 
     def scenario(self) -> Scenario[Any]:
         """Return the start, the settings and the luck, for a rematch."""

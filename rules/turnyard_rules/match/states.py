@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 import struct
+from functools import cache
 from typing import Annotated, Any, TypeAlias
 
 import numpy as np
@@ -35,20 +36,18 @@ class Snapshot(ClosedModel):
 
 def state_fields(state: Position) -> dict[str, Any]:
     """Return all of a state but its arena, in the order of hashing."""
-    return {
-        field.name: getattr(state, field.name) for field in dataclasses.fields(state) if field.name != "arena"
-    }
+    return {name: getattr(state, name) for name in _field_names(type(state))}
 
 
 def state_hash(state: Position) -> str:
-    digest = hashlib.sha256()
+    parts: list[bytes] = []
     for value in state_fields(state).values():
         if isinstance(value, np.ndarray):
-            digest.update(struct.pack(f"<{value.ndim}q", *value.shape))
-            digest.update(value.astype(value.dtype.newbyteorder("<"), copy=False).tobytes())
+            little_endian = value if np.little_endian else value.byteswap()
+            parts += _integers(value.ndim).pack(*value.shape), little_endian.tobytes()
         else:
-            digest.update(struct.pack("<q", value))
-    return digest.hexdigest()[:HASH_CHARS]
+            parts.append(_integers(1).pack(value))
+    return hashlib.sha256(b"".join(parts)).hexdigest()[:HASH_CHARS]
 
 
 def store_state(state: Position) -> StoredState:
@@ -62,6 +61,16 @@ def restore_state(opening: StateT, stored: StoredState) -> StateT:
     except (KeyError, TypeError, ValueError, OverflowError) as error:
         raise BadInput(f"the snapshot does not fit the game ({error!r:.80})") from error
     return dataclasses.replace(opening, **fields)
+
+
+@cache
+def _field_names(kind: type) -> tuple[str, ...]:
+    return tuple(field.name for field in dataclasses.fields(kind) if field.name != "arena")
+
+
+@cache
+def _integers(count: int) -> struct.Struct:
+    return struct.Struct(f"<{count}q")
 
 
 def _stored(value: Any) -> int | StoredArray:

@@ -1,7 +1,6 @@
 """A turn, stage by stage."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -44,7 +43,7 @@ def set_up(state: State, faults: Sequence[Fault | None]) -> Step[State, Chance |
     """Drop the seats that did not get ready."""
     fates = [fate or _FATE_AFTER[fault] for fate, fault in zip(state.fates.tolist(), faults, strict=True)]
     owners, fleets = drop(state, fates)
-    after = replace(state, owners=owners, fleets=fleets, fates=np.array(fates, np.int32))
+    after = state.but(owners=owners, fleets=fleets, fates=np.array(fates, np.int32))
     return Step(after, [() for _ in faults])
 
 

@@ -40,7 +40,7 @@ def summarise(log: MatchLog) -> Summary | None:
     if log.ended is None:
         return None
     misses, crashes = [0] * log.opening.seats, [0] * log.opening.seats
-    for event in (event for commit in log.commits() for event in commit.events):
+    for event in (event for commit in log.commits("deadline_missed", "crashed") for event in commit.events):
         if isinstance(event, DeadlineMissed):
             misses[event.seat] += 1
         elif isinstance(event, OrdersSubmitted) and event.fault == "crashed":

@@ -34,7 +34,7 @@ def _ledger(turn: Turn) -> dict[str, Numbers]:
 
     sunk = [ship for wreck in turn.all_wrecks for ship in wreck]
     own_goals = (wreck for wreck in turn.all_wrecks if len({ship.owner for ship in wreck}) == 1)
-    ships_bought = by_seat(turn.docket.seats[turn.docket.spawns & turn.obeyed])
+    ships_bought = by_seat(turn.docket.seats[turn.docket.spawns])
     return {
         "mined": by_seat(harvest.owners, harvest.taken),
         "inspiration bonus": by_seat(harvest.owners, harvest.gained - harvest.taken),
