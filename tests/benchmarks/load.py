@@ -12,6 +12,7 @@ import statistics
 import tempfile
 import time
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 import orjson
@@ -110,8 +111,18 @@ def cpu_s(pid):
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
+def give_each_a_core(server_pid):
+    """Real bots are on other machines, so the generator must not share the server's core."""
+    first, *others = sorted(os.sched_getaffinity(0))
+    for thread in Path(f"/proc/{server_pid}/task").iterdir():
+        with suppress(ProcessLookupError):
+            os.sched_setaffinity(int(thread.name), {first})
+    os.sched_setaffinity(0, others or {first})
+
+
 async def generate(server, bots, seconds):
     tally, pid = Tally(), server.process.pid
+    give_each_a_core(pid)
     tasks = [asyncio.create_task(play_on(number, bots, server.port, tally)) for number in range(bots)]
     await asyncio.sleep(ARRIVAL_S + 3)
     gc.freeze()

@@ -1,5 +1,7 @@
 """Recovery on a real disk."""
 
+import sys
+
 import pytest
 from structlog.testing import capture_logs
 
@@ -62,6 +64,16 @@ def test_a_log_with_other_line_ends_is_set_aside_rather_than_appended_to(log):
     log.write_bytes(content := b"".join(LINES[:3]).replace(b"\n", b"\r\n"))
     assert recover(log) == []
     assert (log.parents[1] / "damaged" / log.name).read_bytes() == content
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="macOS syncs by another call")
+def test_the_real_disk_syncs_once_all_is_written(log, monkeypatch):
+    synced, disk = [], Disk()
+    monkeypatch.setattr("os.fsync", lambda _: synced.append(log.read_bytes()))
+    disk.write(log, 0, b"one two")
+    disk.write(log, 4, b"T")
+    disk.write(log, 0, b"ONE", cut=True)
+    assert synced == [b"one two", b"one Two", b"ONE"]
 
 
 def test_a_finished_log_is_sealed(log):

@@ -59,7 +59,11 @@ class SimulatedDisk(Disk):
         except _Killed:
             await trio.sleep_forever()
 
-    def put(self, path, offset, data):
+    def write(self, path, offset, data, *, cut=False):
+        self.put(path, offset, data, cut)
+        self.sync_file(path)
+
+    def put(self, path, offset, data, cut):
         file = self._files().setdefault(path, File())
         dying = self._lifetime == 0
         if self.platter.failing or dying:
@@ -67,7 +71,7 @@ class SimulatedDisk(Disk):
             file.cached = file.cached[:offset] + part + file.cached[offset + len(part) :]
             self._files()
             raise OSError(errno.ENOSPC, "No space left on device")
-        file.cached = file.cached[:offset] + data
+        file.cached = file.cached[:offset] + data + (b"" if cut else file.cached[offset + len(data) :])
 
     def sync_file(self, path):
         file = self._files()[path]

@@ -4,7 +4,6 @@ import trio
 from tests.simulation.disk import SimulatedDisk
 from tests.simulation.run import simulate
 from turnyard_server.referee.clock import FairClock
-from turnyard_server.store.disk import Disk
 
 
 @pytest.mark.parametrize("first", range(0, 120, 30))
@@ -25,7 +24,7 @@ def test_a_seed_repeats_its_run():
 @pytest.mark.parametrize(
     ("owner", "method", "sabotage", "finding"),
     [
-        (Disk, "write", lambda disk, *arguments: disk.put(*arguments), "on disk|lost|not a Turnyard log"),
+        (SimulatedDisk, "sync_file", lambda *_: None, "on disk|lost|not a Turnyard log"),
         (SimulatedDisk, "sync_folder", lambda *_: None, "is lost"),
         (FairClock, "run", lambda _: trio.sleep_forever(), "in time|overcharged"),
     ],

@@ -1,18 +1,16 @@
 """Bytes on their way to a peer. One task writes them, so no deadline ever cuts a message in half."""
 
 import os
-import sys
-from collections.abc import Callable
 from contextlib import suppress
 
 import trio
 
-STREAM_FAILURES = (trio.BrokenResourceError, trio.ClosedResourceError)
+from turnyard_client.streams import STREAM_FAILURES, descriptor_of
 
 
 class Outbox:
     def __init__(self, stream: trio.abc.SendStream, bytes_max: int) -> None:
-        self._stream, self._bytes_max, self._descriptor = stream, bytes_max, _descriptor_of(stream)
+        self._stream, self._bytes_max, self._descriptor = stream, bytes_max, descriptor_of(stream)
         self._waiting: list[bytes] = []
         self._unsent_bytes = 0
         self._closed = False
@@ -51,13 +49,3 @@ class Outbox:
                 self._unsent_bytes -= len(data)
         except STREAM_FAILURES:
             self._closed = True
-
-
-def _descriptor_of(stream: trio.abc.SendStream) -> Callable[[], int] | None:
-    """Return how to get a descriptor that never blocks. Once the stream is closed, that gives -1."""
-    if sys.platform != "win32":
-        if isinstance(stream, trio.lowlevel.FdStream):
-            return stream.fileno
-        if isinstance(stream, trio.SocketStream):
-            return stream.socket.fileno
-    return None

@@ -8,8 +8,9 @@ from math import inf
 
 import trio
 
-from turnyard_client.outbox import STREAM_FAILURES, Outbox
+from turnyard_client.outbox import Outbox
 from turnyard_client.players.player import Listener, Player
+from turnyard_client.streams import STREAM_FAILURES
 from turnyard_client.tasks import open_tasks
 from turnyard_protocol.connection import BotEnd
 from turnyard_protocol.errors import Code, PeerError

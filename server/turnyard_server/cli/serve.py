@@ -1,5 +1,7 @@
 """`turnyard serve`."""
 
+import gc
+import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, fields
@@ -106,11 +108,20 @@ def serve(
     async def host() -> None:
         async with running_service(premises, policy) as service:
             print(_announcement(service, premises), flush=True)
+            _favour_the_event_loop()
             await trio.sleep_forever()
 
     with suppress(KeyboardInterrupt):
         run(host)
     structlog.get_logger().info("stopped; unfinished matches resume at the next start")
+
+
+def _favour_the_event_loop() -> None:
+    # After each system call the loop waits this long for a thread that is making a map or a page.
+    sys.setswitchinterval(0.0002)
+    # A full collection stops every match. Few objects here form cycles, and the modules never die.
+    gc.freeze()
+    gc.set_threshold(20_000, 20, 100)
 
 
 def _premises(config: Config) -> Premises:

@@ -18,6 +18,7 @@ from turnyard_rules.match.fold import Match
 from turnyard_server.ladder.records import UNRATED
 from turnyard_server.ladder.stand_ins import EmptySeat, HouseSeat, house_bots_running
 from turnyard_server.ladder.venues import make_match
+from turnyard_server.net.heartbeats import Pacemaker
 from turnyard_server.net.lobby import Lobby, Table
 from turnyard_server.net.metrics import Metrics
 from turnyard_server.net.policy import Policy
@@ -39,6 +40,7 @@ class Host:
     def __init__(self, policy: Policy, logs: LogFolder, clock: FairClock) -> None:
         self.policy, self.logs, self.clock = policy, logs, clock
         self.lobby, self.metrics = Lobby(policy, clock), Metrics()
+        self.pacemaker = Pacemaker(clock.now)
         self.rooms: dict[str, Room] = {}
         self.observers: list[Callable[[Match], object]] = []
         """Each is shown every turn once it is saved. They must be quick."""
@@ -56,6 +58,7 @@ class Host:
         """Resume unfinished matches, report ready, and host until cancelled."""
         async with open_tasks() as self._nursery:
             self._nursery.start_soon(self.clock.run)
+            self._nursery.start_soon(self.pacemaker.run)
             await self._resume(self.logs.recover)
             task_status.started()
             self._nursery.start_soon(self._resume_postponed)

@@ -1,24 +1,21 @@
 """One bot's connection: its reader, its writer, its heartbeat and its limits."""
 
-import secrets
-from collections import deque
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from math import inf
 
 import trio
 
-from turnyard_client.outbox import STREAM_FAILURES, Outbox
+from turnyard_client.outbox import Outbox
+from turnyard_client.streams import STREAM_FAILURES, receive_some
 from turnyard_client.tasks import open_tasks
 from turnyard_protocol.connection import ServerEnd
 from turnyard_protocol.errors import SURVIVABLE, Code, PeerError
 from turnyard_protocol.limits import Limits
 from turnyard_protocol.messages import Answer, BotMessage, Hello, Ping, Pong, ServerMessage, Start, Turn
+from turnyard_server.net.heartbeats import SILENCE_S, Pulse
 from turnyard_server.referee.clock import FairClock
 
-PING_S = 1.0
-SILENCE_S = 4.0
-ROUND_TRIPS_KEPT = 5
 GREETING_MISTAKES_MAX = 5
 BURST_S = 5
 PARTING_S = 2.0  # To get our last words to a peer before hanging up.
@@ -29,27 +26,22 @@ class Link:
     def __init__(self, stream: trio.abc.Stream, limits: Limits, clock: FairClock) -> None:
         self.end = ServerEnd(limits.line_bytes)
         self.refusal: PeerError | None = None
+        self.pulse = Pulse()
         self._stream, self._limits, self._clock = stream, limits, clock
         self._outbox = Outbox(stream, limits.outgoing_bytes)
         self._talking = trio.CancelScope()
         self._messages = _Allowance(limits.unasked_messages_per_s)
         self._bytes = _Allowance(limits.unasked_bytes_per_s)
-        self._round_trips_s: deque[float] = deque(maxlen=ROUND_TRIPS_KEPT)
-        self._pings: dict[str, float] = {}
         self._heard_at, self._read_at = inf, trio.current_time()
-        self._answers_owed = 0
-
-    @property
-    def round_trip_s(self) -> float:
-        """The worst of the recent ones: jitter should not cost a turn, and the refund is capped anyway."""
-        return max(self._round_trips_s, default=0.0)
+        self._asked_at, self._answers_owed = -inf, 0
 
     def send(self, message: ServerMessage) -> None:
         if self._talking.cancel_called:
             return
         if isinstance(message, Start | Turn | Ping):
             self._messages.grant(1)
-            self._answers_owed += not isinstance(message, Ping)
+        if isinstance(message, Start | Turn):
+            self._asked_at, self._answers_owed = trio.current_time(), self._answers_owed + 1
         if not self._outbox.put(self.end.send(message)):
             self.close(PeerError(Code.TOO_SLOW, "Too much was left unread"))
 
@@ -93,20 +85,15 @@ class Link:
             message = await self._receive()
             if isinstance(message, Answer):
                 deliver(message, self._read_at)
-            elif isinstance(message, Pong) and (sent_at := self._pings.pop(message.nonce, None)) is not None:
-                # In real time: on the fair clock, a pause would hide the delay that is to be refunded.
-                self._round_trips_s.append(self._read_at - sent_at)
+            elif isinstance(message, Pong):
+                self.pulse.take_pong(message.nonce, self._read_at)
 
-    async def beat(self) -> None:
-        """Ping until the peer falls silent, and then close."""
-        while self._clock.now() - self._heard_at < SILENCE_S:
-            if len(self._pings) >= ROUND_TRIPS_KEPT:
-                del self._pings[next(iter(self._pings))]
-            nonce = secrets.token_hex(4)
-            self._pings[nonce] = trio.current_time()
-            self.send(Ping(nonce=nonce))
-            await trio.sleep(PING_S)
-        self.close(PeerError(Code.TOO_SLOW, f"Nothing was heard for {SILENCE_S:g} s"))
+    def beat(self, now: float, fair_now: float) -> None:
+        """Ping when it is time, and close once the peer has fallen silent."""
+        if fair_now - self._heard_at >= SILENCE_S:
+            self.close(PeerError(Code.TOO_SLOW, f"Nothing was heard for {SILENCE_S:g} s"))
+        elif ping := self.pulse.ping_if_due(now, min(self._asked_at, self._read_at)):
+            self.send(ping)
 
     async def _receive(self, mistakes_max: int | None = None) -> BotMessage:
         mistakes = 0
@@ -124,7 +111,7 @@ class Link:
             if message is not None:
                 self._charge(is_answer=isinstance(message, Answer))
                 return message
-            if not (data := await self._stream.receive_some()):
+            if not (data := await receive_some(self._stream)):
                 raise EOFError
             self._heard_at, self._read_at = self._clock.now(), trio.current_time()
             self.end.receive_data(data)

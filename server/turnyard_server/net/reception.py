@@ -2,13 +2,13 @@
 
 import sqlite3
 from collections import Counter
+from contextlib import nullcontext
 from functools import partial
 from weakref import WeakValueDictionary
 
 import structlog
 import trio
 
-from turnyard_client.tasks import open_tasks
 from turnyard_protocol.errors import Code, PeerError
 from turnyard_protocol.messages import Finish, Hello, MatchMessage, Welcome
 from turnyard_rules.errors import BadInput
@@ -16,8 +16,9 @@ from turnyard_rules.match.events import Entrant
 from turnyard_rules.match.log import MatchLog
 from turnyard_rules.registry import game_names, load_game
 from turnyard_server.net.catch_up import missed_messages
+from turnyard_server.net.heartbeats import SILENCE_S
 from turnyard_server.net.host import Host
-from turnyard_server.net.link import SILENCE_S, Link
+from turnyard_server.net.link import Link
 from turnyard_server.net.remote_seat import RemoteSeat
 from turnyard_server.store.accounts import Accounts
 from turnyard_server.store.disk import Lane
@@ -83,9 +84,7 @@ class Reception:
         name, token = await self._admit(hello)
         beats = hello.heartbeat and self._host.policy.heartbeats
         link.send(Welcome(token=token, silence_ms=round(SILENCE_S * 1000) if beats else None))
-        async with open_tasks() as nursery:
-            if beats:
-                nursery.start_soon(link.beat)
+        with self._host.pacemaker.driving(link.beat) if beats else nullcontext():
             entrant = Entrant(name=name, session=hello.session, version=hello.version)
             await self._hold_seat(link, hello, entrant)
 

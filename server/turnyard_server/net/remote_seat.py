@@ -37,7 +37,7 @@ class RemoteSeat(Player):
 
     @property
     def lag_s(self) -> float:  # type: ignore[override]
-        return min((self.link and self.link.round_trip_s) or self._last_round_trip_s, self._lag_cap_s)
+        return min((self.link and self.link.pulse.round_trip_s) or self._last_round_trip_s, self._lag_cap_s)
 
     @property
     def away_s(self) -> float:
@@ -67,7 +67,7 @@ class RemoteSeat(Player):
     def detach(self, link: Link) -> None:
         if self.link is link:
             self.link, self._left_at = None, self._clock.now()
-            self._last_round_trip_s = link.round_trip_s or self._last_round_trip_s
+            self._last_round_trip_s = link.pulse.round_trip_s or self._last_round_trip_s
             if self.seated:
                 self.listener.link_changed(False)
 

@@ -26,24 +26,19 @@ class Disk:
     async def offload(self, lane: Lane, work: Callable[[], Value]) -> Value:
         return await trio.to_thread.run_sync(work, limiter=self._lanes[lane])
 
-    def write(self, path: Path, offset: int, data: bytes) -> None:
-        """Make the file end with `data` at `offset`, creating it if need be, and sync it."""
-        self.put(path, offset, data)
-        self.sync_file(path)
-
-    def put(self, path: Path, offset: int, data: bytes) -> None:
-        # As few system calls as can be: after each, this thread waits to get the interpreter back.
+    def write(self, path: Path, offset: int, data: bytes, *, cut: bool = False) -> None:
+        """Put `data` at `offset`, creating the file if need be, and sync it. `cut` drops all that follows."""
+        # As few system calls as can be: after each, this thread takes the interpreter from the event loop.
         descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0), 0o644)
         try:
-            end = os.lseek(descriptor, offset, os.SEEK_SET) + len(data)
             while data:
-                data = data[os.write(descriptor, data) :]
-            os.ftruncate(descriptor, end)  # Only now, so that writing a line again never loses it.
+                written = _write_at(descriptor, data, offset)
+                data, offset = data[written:], offset + written
+            if cut:
+                os.ftruncate(descriptor, offset)  # Only now, so that writing a line again never loses it.
+            _sync(descriptor)
         finally:
             os.close(descriptor)
-
-    def sync_file(self, path: Path) -> None:
-        _sync(path, os.O_WRONLY)
 
     def append(self, path: Path, data: bytes, bytes_max: int) -> None:
         """Add to a file, unless that would make it too large. It is not synced."""
@@ -51,7 +46,11 @@ class Disk:
 
     def sync_folder(self, folder: Path) -> None:
         if sys.platform != "win32":  # Windows journals names itself, and cannot open a folder.
-            _sync(folder, os.O_RDONLY)
+            descriptor = os.open(folder, os.O_RDONLY)
+            try:
+                _sync(descriptor)
+            finally:
+                os.close(descriptor)
 
     def make_folder(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
@@ -69,14 +68,17 @@ class Disk:
         path.unlink(missing_ok=True)
 
 
-def _sync(path: Path, flags: int) -> None:
-    descriptor = os.open(path, flags)
-    try:
-        if sys.platform == "darwin":  # There, fsync stops at the drive's cache.
-            import fcntl
+def _write_at(descriptor: int, data: bytes, offset: int) -> int:
+    if sys.platform == "win32":
+        os.lseek(descriptor, offset, os.SEEK_SET)
+        return os.write(descriptor, data)
+    return os.pwrite(descriptor, data, offset)
 
-            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
-        else:
-            os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+
+def _sync(descriptor: int) -> None:
+    if sys.platform == "darwin":  # There, fsync stops at the drive's cache.
+        import fcntl
+
+        fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+    else:
+        os.fsync(descriptor)

@@ -52,7 +52,7 @@ class Journal:
         """Replace the finished log by its compressed form. At every instant one of the two is whole."""
         disk, draft = self._disk, self._folder / (self._id + DRAFT)
         try:
-            disk.write(draft, 0, b"".join(seal(io.BytesIO(disk.read(self._path)))))
+            disk.write(draft, 0, b"".join(seal(io.BytesIO(disk.read(self._path)))), cut=True)
             disk.move(draft, self._folder / (self._id + SEALED))
             disk.sync_folder(self._folder)
             disk.remove(self._path)

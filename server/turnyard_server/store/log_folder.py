@@ -77,7 +77,7 @@ class LogFolder:
             raise BadInput(f"it holds match {match.created.match}, so it was renamed or copied")
         # The last line may only have reached the page cache. Writing it again makes the sync count.
         last_line = committed.rfind(b"\n", 0, -1) + 1
-        self.disk.write(path, last_line, committed[last_line:])
+        self.disk.write(path, last_line, committed[last_line:], cut=True)
         journal = Journal(self.disk, self.path, match.created.match, len(committed), chain_of(committed))
         if match.outcome is None:
             yield match, journal

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import trio
 
-_READ_BYTES = 2**16
+from turnyard_client.streams import READ_BYTES
 
 
 class PipeReader:
@@ -42,7 +42,7 @@ class PipeReader:
 
         def _read(self) -> bool:
             with suppress(BlockingIOError):
-                if data := os.read(self._descriptor, _READ_BYTES):
+                if data := os.read(self._descriptor, READ_BYTES):
                     self._take(data)
                     return True
                 self._ended = True
