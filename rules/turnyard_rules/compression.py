@@ -17,6 +17,7 @@ ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 GZIP_MAGIC = b"\x1f\x8b"
 _CHUNK_BYTES = 2**20
 _DAMAGE = (zstd.ZstdError, zlib.error, gzip.BadGzipFile, EOFError)
+_DAMAGED = "the compressed data is damaged or cut short; copy the file again"
 _LEVEL = 6  # Within a tenth of the best size for logs, at a twentieth of the time.
 
 
@@ -35,7 +36,7 @@ def expand(data: bytes, bytes_max: int) -> bytes:
         with _reader(data) as reader:
             return reader.read()
     except _DAMAGE as error:
-        raise _damaged(error) from error
+        raise BadInput(_DAMAGED) from error
 
 
 def peek(data: bytes, size: int) -> bytes:
@@ -44,7 +45,7 @@ def peek(data: bytes, size: int) -> bytes:
         with _reader(data) as reader:
             return reader.read(size)
     except _DAMAGE as error:
-        raise _damaged(error) from error
+        raise BadInput(_DAMAGED) from error
 
 
 def zstd_frame(content: bytes) -> bytes:
@@ -59,7 +60,7 @@ def zstd_frames(data: bytes) -> Iterator[bytes]:
         try:
             size = zstd.get_frame_size(rest)
         except _DAMAGE as error:
-            raise _damaged(error) from error
+            raise BadInput(_DAMAGED) from error
         yield bytes(rest[:size])
         rest = rest[size:]
 
@@ -74,7 +75,3 @@ def _reader(data: bytes) -> io.BufferedIOBase:
 def _check_size(size: int, bytes_max: int) -> None:
     if size > bytes_max:
         raise BadInput(f"it holds more than the {bytes_max // 2**20} MiB that such a file may have")
-
-
-def _damaged(error: Exception) -> BadInput:
-    return BadInput(f"the compressed data is damaged or cut short ({error}); copy the file again")

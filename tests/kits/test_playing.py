@@ -29,7 +29,8 @@ def game(request):
 @pytest.fixture(scope="module")
 def server(game, tmp_path_factory):
     settings = [f"--set={name}={json.dumps(value)}" for name, value in quick_settings(game, TURNS).items()]
-    with serving(tmp_path_factory.mktemp(game), "--game", game, "--seed", 1, *settings, *PATIENT) as running:
+    options = ["--game", game, "--seats", 2, "--seed", 1, *settings, *PATIENT]
+    with serving(tmp_path_factory.mktemp(game), *options) as running:
         yield running
 
 

@@ -178,6 +178,7 @@ def test_a_bundle_gives_the_same_standings_and_withholds_maps_still_in_use(folde
     with zipfile.ZipFile("c.zip") as bundle:
         assert bundle.namelist()[3:] == [f"logs/{match}.jsonl.zst" for match in (*matches, generated)]
         assert b"secret" not in bundle.read("decisions.jsonl")
+        assert bundle.read("results.jsonl").count(b'"scores":[]') == 2
     for choice in (["--game", "planetwars"], ["--game", "ants"], ["--tournament", "cup"]):
         assert table("c.zip", *choice) == table(*choice) != []
     assert (

@@ -175,6 +175,15 @@ async def test_a_tournament_from_check_in_through_a_restart_to_its_final_standin
     assert [row["matches"] for row in table["standings"]] == [4, 4]
 
 
+@pytest.mark.parametrize("from_files", [False, True])
+async def test_scores_under_fog_are_hidden_while_their_map_may_come_again(serving, folder, from_files):
+    game_map = created(folder, folder.play("ada", "bob", game="ants")).map
+    async with serving("ants", maps=(game_map,) * from_files) as session:
+        await session.until_shown("/bots/bob", "Worst losses")
+        assert (await session.page("/bots/bob")).count(">hidden<") == 2 * from_files
+        assert (b'"scores":[]' in (await session.bundle())["results.jsonl"]) == from_files
+
+
 async def test_a_fixture_cut_short_by_a_restart_is_resumed_and_not_played_twice(serving, folder):
     with folder.books() as books:
         books.minutes.record(starting(["ada", "bob"]))

@@ -20,7 +20,7 @@ async def ignore(*_):
 async def referee(players, game="halite1", turns=5, save=ignore, **time):
     plan = quick_plan(game, turns).with_time(**{"setup_ms": 3000, "turn_ms": 1000, **time})
     async with running_clock() as clock:
-        return await Referee(plan.create(entrants(len(players)), seed=1), players, clock, save).run()
+        return await Referee(plan.create(entrants(len(players)), seed=1), players, clock).run(save)
 
 
 @pytest.fixture

@@ -1,6 +1,10 @@
+import gc
+import weakref
+
 import trio
 
 from turnyard_rules.planetwars import GAME
+from turnyard_rules.planetwars.view import view_of
 
 
 async def join(server, names):
@@ -61,3 +65,16 @@ async def test_a_fault_in_the_rules_stops_only_its_own_match(autojump_clock, hos
     await trigger.answer(await trigger.receive(), orders=[[1, 1, 0]])
     assert (await trigger.receive())["message"] == "A fault in the server stopped the match"
     assert (await others[2].play_on())[-1]["type"] == "result"
+
+
+async def test_a_finished_match_is_freed_without_waiting_for_the_collector(autojump_clock, seated):
+    gc.disable()
+    try:
+        server, peer, start = await seated()
+        arena = weakref.ref(server.host.rooms[start["match"]].match.state.arena)
+        await peer.play_on(start)
+        await trio.sleep(10)
+        view_of.cache_clear()
+        assert arena() is None
+    finally:
+        gc.enable()

@@ -26,10 +26,9 @@ def describe(state: State) -> dict[str, Any]:
 
 def tallies(state: State) -> list[Tally]:
     growth = sum_by_seat(state.owners, state.arena.seats, state.arena.growth).tolist()
-    return [
-        Tally(Fate(fate).name.lower(), ships, ships, economy)
-        for fate, ships, economy in zip(state.fates.tolist(), scores(state), growth, strict=True)
-    ]
+    planets = sum_by_seat(state.owners, state.arena.seats).tolist()
+    statuses = [Fate(fate).name.lower() for fate in state.fates.tolist()]
+    return list(map(Tally, statuses, scores(state), planets, growth))
 
 
 def highlights(before: State, after: State) -> list[Highlight]:

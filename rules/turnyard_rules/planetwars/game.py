@@ -29,7 +29,7 @@ from turnyard_rules.turns import Luck, Outcome, Play, PlayedTurn, Step
 class PlanetWars(Game[Settings, Map, State, Chance | None, Briefing, View, Board]):
     name = "planetwars"
     title = "Planet Wars"
-    tally_labels = ("ships", "growth")
+    tally_labels = ("planets", "growth")
     demo_settings = MappingProxyType({"planets_per_seat": 7, "max_turns": 200})
 
     settings_model = Settings

@@ -103,10 +103,10 @@ class _UnhurriedDisk(Disk):
 
     _next_write_at = 0.0
 
-    def write(self, path: Path, offset: int, data: bytes) -> None:
+    def write(self, path: Path, offset: int, data: bytes, *, cut: bool = False) -> None:
         time.sleep(max(0, self._next_write_at - time.monotonic()))
         self._next_write_at = time.monotonic() + WATCHABLE_TURN_S
-        super().write(path, offset, data)
+        super().write(path, offset, data, cut=cut)
 
 
 def _keep(logs: LogFolder, match: Match) -> Path:

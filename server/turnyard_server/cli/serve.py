@@ -121,7 +121,7 @@ def _favour_the_event_loop() -> None:
     sys.setswitchinterval(0.0002)
     # A full collection stops every match. Few objects here form cycles, and the modules never die.
     gc.freeze()
-    gc.set_threshold(20_000, 20, 100)
+    gc.set_threshold(5000, 5, 10)
 
 
 def _premises(config: Config) -> Premises:

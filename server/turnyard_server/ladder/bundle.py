@@ -61,7 +61,7 @@ class _Pipe(io.RawIOBase):
 def pack(
     books: Books, map_is_secret: Callable[[Record], bool], *, logs: bool = True
 ) -> Generator[bytes, None, None]:
-    """Yield the bundle in pieces. It lacks private rooms, and any log that would lift a map's fog."""
+    """Yield the bundle in pieces. It lacks private rooms, and logs and scores under a map's fog."""
     pipe, shown = _Pipe(), []
     matches, decisions = sorted(books.index.ids()), books.minutes.rulings().decisions
     with zipfile.ZipFile(pipe, "w", zipfile.ZIP_DEFLATED) as bundle:
@@ -70,8 +70,9 @@ def pack(
         with bundle.open(RESULTS, "w") as results:
             for number, record in enumerate(filter(None, map(books.index.record, matches)), start=1):
                 if record.stake.counts_for != "nothing":
-                    results.write(to_json(record, newline=True))
-                    if logs and not (load_game(record.game).fog_of_war and map_is_secret(record)):
+                    secret = load_game(record.game).fog_of_war and map_is_secret(record)
+                    results.write(to_json(record.without_scores() if secret else record, newline=True))
+                    if logs and not secret:
                         shown.append(record.match)
                 if number % RESULTS_AT_ONCE == 0:
                     yield pipe.drain()

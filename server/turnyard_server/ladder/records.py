@@ -23,7 +23,13 @@ class Record(Summary):
     @model_validator(mode="after")
     def _has_each_seat_once(self) -> Self:
         seats, outcome = len(self.entrants), self.outcome
-        lists = (outcome.scores, outcome.ranks, outcome.rated_ranks, self.misses, self.crashes)
+        lists = (
+            outcome.scores or outcome.ranks,
+            outcome.ranks,
+            outcome.rated_ranks,
+            self.misses,
+            self.crashes,
+        )
         if not SEATS_MIN <= seats <= SEATS_MAX or any(len(values) != seats for values in lists):
             raise ValueError("A result has one entry for each seat in every list")
         if self.stake.counts_for != "nothing" and len(set(map(name_key, self.names))) < seats:
@@ -44,15 +50,19 @@ class Record(Summary):
             [(0, 0) if seat in absent else (1, -rank) for seat, rank in enumerate(self.outcome.rated_ranks)]
         )
 
+    def without_scores(self) -> Self:
+        """For a match whose map is still a secret. The standings need only its ranks."""
+        return self.model_copy(update={"outcome": self.outcome.model_copy(update={"scores": ()})})
+
     def won(self, seat: int) -> bool:
         """Say whether the seat held first place alone."""
         placings = self.placings
         return placings[seat] == 1 and placings.count(1) == 1
 
     def loss_ratio(self, seat: int) -> float | None:
-        """Return the winner's score over the seat's own, or None if the seat came first."""
+        """Return the winner's score over the seat's own, or None if it came first or they are secret."""
         placings, scores = self.placings, self.outcome.scores
-        if placings[seat] == 1:
+        if placings[seat] == 1 or not scores:
             return None
         return max(scores[placings.index(1)], 1) / max(scores[seat], 1)
 

@@ -48,6 +48,8 @@ class Host:
         self._seats_by_team: defaultdict[str, set[RemoteSeat]] = defaultdict(set)
         self._rooms_by_seat: dict[RemoteSeat, Room] = {}
         self._tables = 0  # Matches being made or played.
+        # Matches that are resolved together are answered together, and such a bunch only grows.
+        self._turnstile = trio.Lock()
         self._serial = count()
         self.metrics.waiting.set_function(lambda: len(self.lobby.waiting))
         self.metrics.running.set_function(lambda: len(self.rooms))
@@ -162,7 +164,7 @@ class Host:
             async with house_bots_running(table.seats, room.match, self.logs):
                 if resumed:
                     await room.await_seats(grace_s)
-                await room.play(self._observe, grace_s)
+                await room.play(self._observe, self._turnstile, grace_s)
         except Exception as error:
             # A fault in one game's rules must not end the other matches. The log stays for the next start.
             (room.logger if room else logger).exception("match stopped by a fault in the server")

@@ -22,7 +22,7 @@ class Room:
         self.id, self.seats, self.journal = match.created.match, seats, journal
         self.logger = structlog.get_logger().bind(match=self.id)
         self._clock, self._metrics = clock, metrics
-        self._referee = Referee(match, seats, clock, self._save)
+        self._referee = Referee(match, seats, clock)
         for seat in seats:
             seat.seated = True
 
@@ -36,7 +36,7 @@ class Room:
             for number in self.match.asked:
                 await self.seats[number].arrived.wait()
 
-    async def play(self, on_turn: Callable[[Match], object], grace_s: float) -> None:
+    async def play(self, on_turn: Callable[[Match], object], turnstile: trio.Lock, grace_s: float) -> None:
         def committed(match: Match) -> None:
             self._note(match)
             on_turn(match)
@@ -44,7 +44,7 @@ class Room:
         async with open_tasks() as nursery:
             if not self.match.created.time_control.enforced:
                 nursery.start_soon(self._give_up_on_absentees, grace_s)
-            match = await self._referee.run(committed)
+            match = await self._referee.run(self._save, committed, turnstile)
             nursery.cancel_scope.cancel()
         assert match.outcome is not None
         self._metrics.finished.labels(match.game.name).inc()

@@ -34,5 +34,5 @@ async def play_local(
 
         bots = launched(match.game, launches, patience_s=patience_s, notes=notes)
         async with running_clock() as clock, bots as players:
-            referee = Referee(match, players, clock, save)
-            return await referee.run(on_turn)
+            referee = Referee(match, players, clock)
+            return await referee.run(save, on_turn)

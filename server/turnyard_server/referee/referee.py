@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext
 from typing import TypeAlias
 
 import trio
@@ -17,6 +18,7 @@ Save: TypeAlias = Callable[[Match, Sequence[Event]], Awaitable[None]]
 
 DRAIN_PASSES = 8  # Of the event loop, before a miss is called. Each reads every waiting socket once.
 BREATH_S = 0.004  # A match of instant answers lets other tasks run this often; well within a tick.
+_NO_QUEUE = nullcontext()
 
 
 def unix_ms() -> int:
@@ -26,25 +28,32 @@ def unix_ms() -> int:
 class Referee:
     """Plays one match from any turn to its end. It cannot tell a socket from a process or an object."""
 
-    def __init__(self, match: Match, players: Sequence[Player], clock: FairClock, save: Save) -> None:
+    def __init__(self, match: Match, players: Sequence[Player], clock: FairClock) -> None:
         self.match = match
         """As of the last turn saved, so whatever it holds may be revealed."""
-        self._clock, self._save = clock, save
+        self._clock = clock
         self._seats = [Seat(number, player, clock) for number, player in enumerate(players)]
         # Those that hold up the loop go first and alone, so that the others gain no time from it.
         self._telling_order = sorted(self._seats, key=lambda seat: not seat.player.thinks_inline)
         self._breathe_at = 0.0
 
-    async def run(self, on_turn: Callable[[Match], object] = lambda _: None) -> Match:
+    async def run(
+        self,
+        save: Save,
+        on_turn: Callable[[Match], object] = lambda _: None,
+        turnstile: AbstractAsyncContextManager[None] = _NO_QUEUE,
+    ) -> Match:
+        """Matches that share a process pass the `turnstile` one at a time to resolve a turn."""
         while True:
             turn = self._tell_seats()
             if self.match.outcome is not None:
                 return self.match
             await self._await_answers(turn)
             answers = [await self._seats[number].report() for number in self.match.asked]
-            link_changes = [change for seat in self._seats for change in seat.take_link_changes()]
-            after, events = resolve(self.match, [*link_changes, *answers], unix_ms())
-            await self._save(after, events)
+            async with turnstile:
+                link_changes = [change for seat in self._seats for change in seat.take_link_changes()]
+                after, events = resolve(self.match, [*link_changes, *answers], unix_ms())
+            await save(after, events)
             self.match = after
             on_turn(after)
 

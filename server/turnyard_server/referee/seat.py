@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import inf
+from weakref import proxy
 
 import trio
 
@@ -33,7 +34,7 @@ class OpenTurn:
 class Seat(Listener):
     def __init__(self, number: int, player: Player, clock: FairClock) -> None:
         self.number, self.player, self._clock = number, player, clock
-        player.listener = self
+        player.listener = proxy(self)  # With no cycle, a finished match is freed at once.
         self._turn: OpenTurn | None = None
         self._answer: Answer | None = None
         self._allowance_ms = self._told_at = self._took_s = 0.0

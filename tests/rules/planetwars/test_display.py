@@ -30,7 +30,7 @@ def test_planets_on_one_spot_are_all_labelled():
 
 def test_tallies_count_ships_in_flight_and_growth():
     state = position("A10+2 A1+3 o3+1 B7", fleet("B", 5, to=0))
-    assert GAME.tallies(state) == [Tally("playing", 11, 11, 5), Tally("playing", 12, 12, 0)]
+    assert GAME.tallies(state) == [Tally("playing", 11, 2, 5), Tally("playing", 12, 1, 0)]
 
 
 def test_only_a_capture_from_a_player_is_a_highlight():

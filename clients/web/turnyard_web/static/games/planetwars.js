@@ -93,7 +93,7 @@ export function createDrawing(match) {
       paintFleets(pen, scene);
       spots.forEach((spot, planet) => {
         const [owner, ships] = scene.frame.board.planets[planet];
-        paintPlanet(pen, spot, owner, ships);
+        paintPlanet(pen, spot, planet, owner, ships);
       });
     },
 
@@ -178,8 +178,8 @@ function paintSpace(pen) {
   }
 }
 
-/** @type {(pen: Pen, spot: Spot, owner: number, ships: number) => void} */
-const paintPlanet = (pen, spot, owner, ships) => {
+/** @type {(pen: Pen, spot: Spot, id: number, owner: number, ships: number) => void} */
+const paintPlanet = (pen, spot, id, owner, ships) => {
   const { space, neutral } = pen.themed(LIGHT, DARK);
   const radius = spot.radius * pen.scale;
   const colour = pen.theme.seats[owner - 1] ?? neutral;
@@ -200,6 +200,10 @@ const paintPlanet = (pen, spot, owner, ships) => {
     pen.disc(x, y, radius, globe);
     const ink = owner ? css(space) : css(pen.theme.text, 0.9);
     pen.text(count, x, y, radius * Math.min(0.85, 2.5 / count.length), ink);
+    if (radius > 12 * pen.pixel) {
+      const aside = radius * 0.72 + 8 * pen.pixel;
+      pen.text(`#${id}`, x - aside, y - aside, 9 * pen.pixel, css(pen.theme.muted, 0.8));
+    }
     if (!owner) return;
     const badgeX = x + radius * 0.76;
     const badgeY = y + radius * 0.76;
