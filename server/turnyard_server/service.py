@@ -2,7 +2,7 @@
 
 import socket
 from collections.abc import AsyncIterator
-from contextlib import ExitStack, asynccontextmanager, closing
+from contextlib import ExitStack, asynccontextmanager, closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -79,6 +79,8 @@ async def running_service(premises: Premises, policy: Policy) -> AsyncIterator[S
     with ExitStack() as held:
         with using(premises.data):
             premises.data.mkdir(parents=True, exist_ok=True)
+        with suppress(OSError):  # A new folder's name must last too, but its parent may not be ours to read.
+            Disk().sync_folder(premises.data.resolve().parent)
         held.enter_context(locked(premises.data))
         accounts = Accounts(premises.data)
         held.enter_context(closing(accounts.database))

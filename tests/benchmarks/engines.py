@@ -123,7 +123,7 @@ def whole_commands(rounds, scratch):
         median_s("batch", *house, "--matches", 60, "--jobs", n, "--out", "jobs", "--restart") for n in (1, 2)
     )
     print(f"60 matches of house bots: {one:.1f} s in one job, {two:.1f} s in two, ratio {one / two:.2f}")
-    for turns in (1000, 10_000):
+    for turns in (300, 3000):
         long = [
             "halite1",
             "house:random",

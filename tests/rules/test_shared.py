@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
+from tests.support.matches import entrants, quick_plan
 from turnyard_rules.dice import Dice
 from turnyard_rules.text import decode_text
 from turnyard_rules.torus import UNREACHABLE, walking_distances
@@ -39,3 +40,13 @@ def test_walking_distances_agree_with_a_plain_search(grid):
                 expected[there] = expected[row, col] + 1
                 queue.append(there)
     assert walking_distances(sources, walkable).tolist() == expected.tolist()
+
+
+def test_a_changed_state_keeps_its_other_fields_and_none_of_its_caches():
+    state = quick_plan("halite1", 5).create(entrants(2), seed=1).state
+    assert state.territory == (1, 1)
+    changed = state.but(owner=np.zeros_like(state.owner))
+    assert (changed.territory, state.territory) == ((0, 0), (1, 1))
+    assert changed.strength is state.strength
+    with pytest.raises(TypeError, match="no field owners"):
+        state.but(owners=state.owner)

@@ -47,6 +47,8 @@ class Referee:
         while True:
             turn = self._tell_seats()
             if self.match.outcome is not None:
+                for seat in self._seats:
+                    seat.leave()
                 return self.match
             await self._await_answers(turn)
             answers = [await self._seats[number].report() for number in self.match.asked]

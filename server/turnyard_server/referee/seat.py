@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import inf
-from weakref import proxy
 
 import trio
 
@@ -31,10 +30,15 @@ class OpenTurn:
             self.all_answered.set()
 
 
+class _Nobody(Listener):
+    def answered(self, answer: Answer, read_at: float) -> None:
+        pass
+
+
 class Seat(Listener):
     def __init__(self, number: int, player: Player, clock: FairClock) -> None:
         self.number, self.player, self._clock = number, player, clock
-        player.listener = proxy(self)  # With no cycle, a finished match is freed at once.
+        player.listener = self
         self._turn: OpenTurn | None = None
         self._answer: Answer | None = None
         self._allowance_ms = self._told_at = self._took_s = 0.0
@@ -77,6 +81,10 @@ class Seat(Listener):
         change = SeatRejoined(seat=self.number) if connected else SeatDropped(seat=self.number)
         # However often a link flaps, a turn records it once each way.
         self._link_changes = [*(other for other in self._link_changes if other != change), change]
+
+    def leave(self) -> None:
+        """Stop listening. With that cycle gone, a finished match is freed at once."""
+        self.player.listener = _Nobody()
 
     def take_link_changes(self) -> list[Report]:
         changes, self._link_changes = self._link_changes, []
