@@ -1,9 +1,12 @@
 """Bad input gets a typed error and harms nobody else."""
 
+import gc
+
 import pytest
 import trio
 
 from turnyard_protocol.limits import NOTES_MAX
+from turnyard_server.net.link import Link
 
 TOKEN = "a" * 20
 
@@ -205,3 +208,25 @@ async def test_a_closed_server_admits_only_tokens_that_were_issued_and_still_hol
 async def test_strangers_cannot_claim_names_without_end(autojump_clock, hosting):
     server = await hosting(limits={"names": 1})
     assert [(await server.peer().hello(name))["type"] for name in ("ada", "bob")] == ["welcome", "error"]
+
+
+@pytest.mark.parametrize(
+    "rubbish", [b"x" * 5000, b"?\n" * 200, b" "], ids=["too long", "garbage", "too slow"]
+)
+@pytest.mark.parametrize("greets", [False, True])
+async def test_a_refused_connection_is_freed_without_the_collector(autojump_clock, hosting, rubbish, greets):
+    def links():
+        return sum(type(thing) is Link for thing in gc.get_objects())
+
+    peer = (await hosting()).peer()
+    gc.disable()
+    try:
+        before = links()
+        if greets:
+            await peer.hello("ada", heartbeat=True)
+        await peer.send(rubbish)
+        assert (await peer.rest())[-1]["fatal"]
+        await trio.sleep(10)
+        assert links() <= before
+    finally:
+        gc.enable()

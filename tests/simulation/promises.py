@@ -31,7 +31,7 @@ def check_end(world):
         assert log.verify().outcome is not None
         check_log_is_the_match(bot.player, log)
         if bot.steady:
-            _check_clock_is_fair(bot, log, paused="pause" in world.troubles)
+            _check_clock_is_fair(bot, log, pauses=world.troubles.count("pause"))
 
 
 def check_server_log(logged):
@@ -53,12 +53,12 @@ def check_log_is_the_match(player, log):
     assert [comparable(message) for message in player.messages] == rebuilt, "a bot was told otherwise"
 
 
-def _check_clock_is_fair(bot, log, paused):
+def _check_clock_is_fair(bot, log, pauses):
     for receipt in bot.player.receipts:
         assert receipt.verdict == "accepted", f"{bot.name} answered in time, yet got {receipt}"
     for commit in log.commits():
         for event in commit.events:
             if isinstance(event, OrdersSubmitted) and event.seat == bot.result.seat:
-                # A pause is noticed within two ticks.
-                fair_ms = 1000 * (bot.think_s[commit.turn] + (2 * TICK_S if paused else 0)) + 1
+                # Each pause is noticed within two ticks.
+                fair_ms = 1000 * (bot.think_s[commit.turn] + 2 * TICK_S * pauses) + 1
                 assert event.charged_ms <= fair_ms, f"{bot.name} was overcharged in turn {commit.turn}"

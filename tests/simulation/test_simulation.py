@@ -12,7 +12,7 @@ def test_a_quick_batch_breaks_no_promise(first):
     assert {"power cut", "match resumed", "seat rejoined", "seat missed", "match ended"} <= happened
 
 
-@pytest.mark.parametrize("seed", [1266], ids=["a pause during the first ping"])
+@pytest.mark.parametrize("seed", [1266, 3689], ids=["a pause during the first ping", "two pauses in a turn"])
 def test_runs_that_once_broke_a_promise(seed):
     assert "match ended" in simulate(seed)
 

@@ -14,6 +14,9 @@ async def open_tasks() -> AsyncIterator[trio.Nursery]:
             yield nursery
     except BaseExceptionGroup as group:
         failures = [error for error in group.exceptions if not isinstance(error, trio.Cancelled)]
-        if len(failures) == 1:
-            raise failures[0] from failures[0].__cause__
-        raise
+        if len(failures) != 1:
+            raise
+    else:
+        return
+    # Out here and off the list, it is in no cycle that would keep its frames until a full collection.
+    raise failures.pop()

@@ -64,6 +64,8 @@ class Pacemaker:
     async def run(self) -> None:
         while True:
             await trio.sleep(SWEEP_S)
-            now, fair_now = trio.current_time(), self._fair_now()
-            for beat in list(self._beats):
-                beat(now, fair_now)
+            self._sweep(trio.current_time(), self._fair_now())
+
+    def _sweep(self, now: float, fair_now: float) -> None:
+        for beat in list(self._beats):
+            beat(now, fair_now)

@@ -25,11 +25,12 @@ PARTING_BYTES_MAX = 2**20
 class Link:
     def __init__(self, stream: trio.abc.Stream, limits: Limits, clock: FairClock) -> None:
         self.end = ServerEnd(limits.line_bytes)
-        self.refusal: PeerError | None = None
+        self.refusal: Code | None = None
+        """Not the error itself, whose traceback would keep this link and its buffers in a cycle."""
         self.pulse = Pulse()
         self._stream, self._limits, self._clock = stream, limits, clock
         self._outbox = Outbox(stream, limits.outgoing_bytes)
-        self._talking = trio.CancelScope()
+        self._greeting, self._talking = trio.CancelScope(), trio.CancelScope()
         self._messages = _Allowance(limits.unasked_messages_per_s)
         self._bytes = _Allowance(limits.unasked_bytes_per_s)
         self._heard_at, self._read_at = inf, trio.current_time()
@@ -48,10 +49,11 @@ class Link:
     def close(self, refusal: PeerError | None = None) -> None:
         """End the conversation, once what is queued has been sent."""
         if not self._talking.cancel_called:
-            self.refusal = refusal
             if refusal is not None:
+                self.refusal = refusal.code
                 self._outbox.put(self.end.refuse(refusal, fatal=True))
             self._outbox.close()
+            self._greeting.cancel()
             self._talking.cancel()
 
     async def serve(self, converse: Callable[["Link"], Awaitable[None]]) -> None:
@@ -59,6 +61,7 @@ class Link:
         try:
             async with open_tasks() as writing:
                 writing.start_soon(self._write)
+                writing.start_soon(self._limit_greeting)
                 with self._talking, suppress(*STREAM_FAILURES, EOFError):
                     try:
                         await converse(self)
@@ -71,10 +74,8 @@ class Link:
             await trio.aclose_forcefully(self._stream)
 
     async def receive_hello(self) -> Hello:
-        async with open_tasks() as waiting:
-            waiting.start_soon(self._limit_greeting)
-            hello = await self._receive(GREETING_MISTAKES_MAX)
-            waiting.cancel_scope.cancel()
+        hello = await self._receive(GREETING_MISTAKES_MAX)
+        self._greeting.cancel()
         assert isinstance(hello, Hello)  # The state machine admits nothing else.
         self._heard_at = inf  # We do not listen again until it has a seat.
         return hello
@@ -124,8 +125,9 @@ class Link:
             raise PeerError(Code.TOO_FAST, "Too many messages that answer nothing")
 
     async def _limit_greeting(self) -> None:
-        await self._clock.sleep(self._limits.greeting_ms / 1000)
-        self.close(PeerError(Code.TOO_SLOW, f"No hello came within {self._limits.greeting_ms} ms"))
+        with self._greeting:
+            await self._clock.sleep(self._limits.greeting_ms / 1000)
+            self.close(PeerError(Code.TOO_SLOW, f"No hello came within {self._limits.greeting_ms} ms"))
 
     async def _write(self) -> None:
         await self._outbox.run()

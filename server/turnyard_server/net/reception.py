@@ -49,8 +49,8 @@ class Reception:
         except Exception:
             logger.exception("connection stopped by a fault in the server", address=address)
         if link.refusal is not None:
-            self._host.metrics.refusals.labels(link.refusal.code.value).inc()
-            logger.debug("connection refused", address=address, code=link.refusal.code.value)
+            self._host.metrics.refusals.labels(link.refusal.value).inc()
+            logger.debug("connection refused", address=address, code=link.refusal.value)
 
     async def _serve_counted(self, link: Link, address: str) -> None:
         self._open += 1
