@@ -22,6 +22,12 @@ from turnyard_protocol.model import to_json
 from turnyard_rules.registry import game_names
 
 TURNS = 52  # Past the first snapshot.
+IDLE_BOT = """import sys
+
+for line in sys.stdin:
+    if line == "go\\n":
+        print("go", flush=True)
+"""
 STALLING_BOT = """
 import sys, time
 for number, line in enumerate(line for line in sys.stdin if line == "go\\n"):
@@ -89,6 +95,7 @@ def main(target):
         folder = Path(scratch)
         record_logs(folder)
         address = record_contest(folder)
+        (folder / "idle.py").write_text(IDLE_BOT)
         turnyard(folder, *BATCH, "--matches", 2)
         facts = {
             "address": address,

@@ -7,16 +7,8 @@ from turnyard_server import open_log
 
 SHORT_MATCHES = ["--set=max_turns=30", "--set=planets_per_seat=3", *PATIENT]
 SERVE = ["--game=planetwars", "--seats=2", *SHORT_MATCHES]
-BATCH = [
-    "batch",
-    "planetwars",
-    "house:greedy",
-    "house:random",
-    *SHORT_MATCHES,
-    "--jobs=1",
-    "--out=batch",
-    "--json",
-]
+IDLERS = ["classic:python3 idle.py a", "classic:python3 idle.py b"]  # A batch names house bots' own files.
+BATCH = ["batch", "planetwars", *IDLERS, *SHORT_MATCHES, "--jobs=1", "--out=batch", "--json"]
 
 
 def facts_of_log(path):
