@@ -36,7 +36,8 @@ class Snapshot(ClosedModel):
 
 def state_fields(state: Position) -> dict[str, Any]:
     """Return all of a state but its arena, in the order of hashing."""
-    return {name: getattr(state, name) for name in _field_names(type(state))}
+    kind: type = type(state)
+    return {name: getattr(state, name) for name in _field_names(kind)}
 
 
 def state_hash(state: Position) -> str:
