@@ -11,7 +11,6 @@ from turnyard_protocol.model import Model, to_json
 from turnyard_rules.errors import BadInput, blaming, quoted
 from turnyard_rules.match.chapters import LOG_BYTES_MAX
 from turnyard_rules.match.log import MatchLog
-from turnyard_rules.registry import load_game
 from turnyard_server.ladder.books import Books
 from turnyard_server.ladder.contest import Contest
 from turnyard_server.ladder.decisions import Decision
@@ -70,7 +69,7 @@ def pack(
         with bundle.open(RESULTS, "w") as results:
             for number, record in enumerate(filter(None, map(books.index.record, matches)), start=1):
                 if record.stake.counts_for != "nothing":
-                    secret = load_game(record.game).fog_of_war and map_is_secret(record)
+                    secret = record.is_secret(map_is_secret)
                     results.write(to_json(record.without_scores() if secret else record, newline=True))
                     if logs and not secret:
                         shown.append(record.match)

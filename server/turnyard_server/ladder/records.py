@@ -1,5 +1,6 @@
 """What the standings need to know of a finished match."""
 
+from collections.abc import Callable
 from itertools import chain
 from typing import Self
 
@@ -10,6 +11,7 @@ from turnyard_protocol.messages import name_key
 from turnyard_rules.errors import blaming
 from turnyard_rules.match.events import Stake
 from turnyard_rules.match.log import MatchLog
+from turnyard_rules.registry import load_game
 from turnyard_rules.turns import ranks_by
 from turnyard_server.store.summary import Summary, summarise
 
@@ -49,6 +51,10 @@ class Record(Summary):
         return ranks_by(
             [(0, 0) if seat in absent else (1, -rank) for seat, rank in enumerate(self.outcome.rated_ranks)]
         )
+
+    def is_secret(self, map_is_secret: Callable[["Record"], bool]) -> bool:
+        """Say whether its log and scores would lift the fog from a map that is still in use."""
+        return load_game(self.game).fog_of_war and map_is_secret(self)
 
     def without_scores(self) -> Self:
         """For a match whose map is still a secret. The standings need only its ranks."""

@@ -2,7 +2,7 @@
 
 import trio
 
-from turnyard_client.players.player import Player
+from turnyard_client.players.player import Player, crash_answer
 from turnyard_protocol.errors import Code, PeerError
 from turnyard_protocol.limits import Limits
 from turnyard_protocol.messages import Answer, MatchMessage, Result, Start, Turn, name_key
@@ -81,9 +81,7 @@ class RemoteSeat(Player):
     def give_up(self, why: str) -> None:
         """Answer the open question, if there is one, with a crash."""
         for asked in (message for message in self._due if isinstance(message, Start | Turn)):
-            nothing = load_game(self.game).idle.orders
-            answer = Answer(match=asked.match, turn=asked.turn, orders=nothing, fault="crashed", detail=why)
-            self.deliver(answer, trio.current_time())
+            self.deliver(crash_answer(load_game(self.game), asked, why), trio.current_time())
 
     async def unfinished_orders(self) -> Orders | None:
         asked = next(message.turn for message in self._due if isinstance(message, Start | Turn))

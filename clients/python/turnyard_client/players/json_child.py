@@ -5,6 +5,7 @@ from typing import Any
 import trio
 
 from turnyard_client.players.child import ChildPlayer
+from turnyard_client.players.player import crash_answer
 from turnyard_protocol.connection import ServerEnd
 from turnyard_protocol.errors import SURVIVABLE, Code, PeerError
 from turnyard_protocol.messages import Answer, Hello, MatchMessage, Question, Result, Start, Turn, Welcome
@@ -56,13 +57,7 @@ class JsonChild(ChildPlayer):
         if (question := self._unanswered) is not None:
             self._unanswered = None
             self.report_crash()
-            crash = Answer(
-                match=question.match,
-                turn=question.turn,
-                orders=self.game.idle.orders,
-                fault="crashed",
-                detail=self.death,
-            )
+            crash = crash_answer(self.game, question, self.death)
             self.listener.answered(crash, trio.current_time())
 
     def _welcome(self, hello: Hello) -> None:

@@ -3,7 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 
-from turnyard_protocol.messages import Answer, MatchMessage
+from turnyard_protocol.messages import Answer, MatchMessage, Question
+from turnyard_rules.game import AnyGame
 from turnyard_rules.turns import Orders
 
 
@@ -39,6 +40,11 @@ class Player(ABC):
     async def unfinished_orders(self) -> Orders | None:
         """Return the orders that a classic bot had written when its time ran out."""
         return None
+
+
+def crash_answer(game: AnyGame, question: Question, detail: str | None) -> Answer:
+    orders = game.idle.orders
+    return Answer(match=question.match, turn=question.turn, orders=orders, fault="crashed", detail=detail)
 
 
 Complain = Callable[[str], None]

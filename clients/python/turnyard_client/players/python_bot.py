@@ -6,7 +6,7 @@ from queue import SimpleQueue
 import trio
 
 from turnyard_client.mind import Inbox, Mind
-from turnyard_client.players.player import Complain, Player
+from turnyard_client.players.player import Complain, Player, crash_answer
 from turnyard_client.stdio import describe_crash
 from turnyard_protocol.messages import Answer, MatchMessage, Question, Start, Turn
 from turnyard_rules.game import AnyGame
@@ -38,14 +38,7 @@ class InlineBot(Player):
         self._complain(f"crashed:\n{describe_crash(error)}")
 
     def _crash_answer(self, question: Question) -> Answer:
-        orders = self._game.idle.orders
-        return Answer(
-            match=question.match,
-            turn=question.turn,
-            orders=orders,
-            fault="crashed",
-            detail="it raised an error",
-        )
+        return crash_answer(self._game, question, "it raised an error")
 
 
 class ThreadedBot(InlineBot):

@@ -14,7 +14,6 @@ from starlette.routing import BaseRoute, Route
 from starlette.types import Receive, Scope, Send
 
 from turnyard_rules.errors import BadInput
-from turnyard_rules.registry import load_game
 from turnyard_server.ladder.books import Books
 from turnyard_server.ladder.bundle import pack
 from turnyard_server.ladder.contest import Contest
@@ -37,13 +36,12 @@ _VIEWS: dict[str, Callable[[Contest, Request], Response]] = {
 def contest_routes(books: Books, map_comes_again: Callable[[str, str], bool]) -> list[BaseRoute]:
     worker = Worker()
 
-    def is_secret(record: Record) -> bool:
+    def map_is_secret(record: Record) -> bool:
         """Call it from a worker's thread."""
-        fog = load_game(record.game).fog_of_war
-        return fog and trio.from_thread.run_sync(map_comes_again, record.game, record.match)
+        return trio.from_thread.run_sync(map_comes_again, record.game, record.match)
 
     async def answer(view: Callable[[Contest, Request], Response], request: Request) -> Response:
-        request.state.is_secret = is_secret
+        request.state.map_is_secret = map_is_secret
         try:
             return await worker.run(lambda: view(books.contest, request))
         except BadInput as error:
@@ -56,7 +54,7 @@ def contest_routes(books: Books, map_comes_again: Callable[[str, str], bool]) ->
 
     return [
         *(Route(path, partial(answer, view)) for path, view in _VIEWS.items()),
-        Route("/api/bundle", _Downloads(books, is_secret), methods=["GET"]),
+        Route("/api/bundle", _Downloads(books, map_is_secret), methods=["GET"]),
         Route("/contest.css", stylesheet),
     ]
 
@@ -64,8 +62,8 @@ def contest_routes(books: Books, map_comes_again: Callable[[str, str], bool]) ->
 class _Downloads:
     """Streams bundles, a few at a time."""
 
-    def __init__(self, books: Books, is_secret: Callable[[Record], bool]) -> None:
-        self._books, self._is_secret = books, is_secret
+    def __init__(self, books: Books, map_is_secret: Callable[[Record], bool]) -> None:
+        self._books, self._map_is_secret = books, map_is_secret
         self._worker, self._running = Worker(), 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -75,7 +73,7 @@ class _Downloads:
         headers = {"Content-Disposition": 'attachment; filename="contest.zip"'}
         self._running += 1
         try:
-            with closing(pack(self._books, self._is_secret, logs=logs)) as pieces:
+            with closing(pack(self._books, self._map_is_secret, logs=logs)) as pieces:
                 response = StreamingResponse(_Pieces(self._worker, pieces), 200, headers, "application/zip")
                 await response(scope, receive, send)
         finally:

@@ -172,7 +172,7 @@ def _page(request: Request, template: str, **context: Any) -> Response:
     helpers: dict[str, Any] = {
         "bot_url": _bot_url,
         "counted": counted,
-        "is_secret": request.state.is_secret,
+        "map_is_secret": request.state.map_is_secret,
         "load_game": load_game,
         "moment_text": moment_text,
     }
