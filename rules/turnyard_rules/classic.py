@@ -1,7 +1,7 @@
 """The interface to a contest's own text protocol, and fast ways to write its numbers."""
 
 from abc import ABC, abstractmethod
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 import orjson
@@ -15,6 +15,9 @@ __all__ = ["ClassicProtocol", "Reading"]
 
 BriefingT = TypeVar("BriefingT")
 ViewT = TypeVar("ViewT")
+
+Block: TypeAlias = Table | list[list[int]]
+"""Rows of integers. An array must be contiguous."""
 
 _COMMAS_AS_SPACES = bytes.maketrans(b",", b" ")
 
@@ -74,6 +77,14 @@ def lines(rows: Table, prefix: bytes = b"", suffix: bytes = b"") -> bytes:
     ending = suffix + b"\n"
     text = _as_json(rows)[2:-2].replace(b"],[", ending + prefix)
     return prefix + text.translate(_COMMAS_AS_SPACES) + ending
+
+
+def stacked_lines(*blocks: Block) -> bytes:
+    """Write the `lines` of several blocks, one below another, in less time than one by one."""
+    text = orjson.dumps(
+        list(filter(len, blocks)), option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE
+    )
+    return text.replace(b"],", b"]\n").translate(_COMMAS_AS_SPACES, b"[]")
 
 
 def _as_json(numbers: Table) -> bytes:

@@ -1,4 +1,6 @@
+import re
 from collections import deque
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -6,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
+import turnyard_rules
 from tests.support.matches import entrants, quick_plan
 from turnyard_rules.dice import Dice
 from turnyard_rules.text import decode_text
@@ -50,3 +53,9 @@ def test_a_changed_state_keeps_its_other_fields_and_none_of_its_caches():
     assert changed.strength is state.strength
     with pytest.raises(TypeError, match="no field owners"):
         state.but(owners=state.owner)
+
+
+def test_no_pattern_repeats_a_group_possessively():
+    # Before Python 3.11.5, such a repeat keeps what its last, failed round has consumed.
+    sources = Path(turnyard_rules.__file__).parent.rglob("*.py")
+    assert not [path.name for path in sources if re.search(r"\)([*+?]|\{[^}]*\})\+", path.read_text("utf-8"))]

@@ -13,7 +13,7 @@ from turnyard_rules.errors import quoted
 
 _GO = re.compile(rb"go[ \t\v\f]*(?:\r\n?|\n)")
 _ORDER = re.compile(rb"o\s+([+-]?[0-9]+)\s+([+-]?[0-9]+)\s+([nesw])")
-_TIDY_ANSWER = re.compile(rb"(?:o [0-9]{1,9} [0-9]{1,9} [nesw]\r?\n)*+go\r?\n")
+_TIDY_ANSWER = re.compile(rb"(?:o [0-9]{1,9} [0-9]{1,9} [nesw]\r?\n)*go\r?\n")
 _LETTERS_AS_DIGITS = bytes.maketrans(b"nesw", b"0123")
 
 

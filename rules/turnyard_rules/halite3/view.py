@@ -7,7 +7,7 @@ import numpy as np
 
 from turnyard_protocol.model import Model
 from turnyard_protocol.tables import Grid, Rows, Table
-from turnyard_rules.classic import lines
+from turnyard_rules.classic import Block, stacked_lines
 from turnyard_rules.halite3.settings import Settings
 
 StatusName: TypeAlias = Literal["playing", "bankrupt", "ejected"]
@@ -63,12 +63,12 @@ class View(Model):
         owners = self.ships[:, 1]
         ships = self.ships.take(owners.argsort(kind="stable"), axis=0).take(_CLASSIC_SHIP_COLUMNS, axis=1)
         ship_counts = np.bincount(owners, minlength=len(self.banks)).tolist()
-        dropoffs: list[list[bytes]] = [[] for _ in self.banks]
+        dropoffs: list[list[list[int]]] = [[] for _ in self.banks]
         for dropoff, owner, x, y in self.dropoffs.tolist():
-            dropoffs[owner].append(b"%d %d %d\n" % (dropoff, x, y))
-        parts, first = [], 0
+            dropoffs[owner].append([dropoff, x, y])
+        blocks: list[Block] = []
+        first = 0
         for seat, (count, bank) in enumerate(zip(ship_counts, self.banks, strict=True)):
-            heading = b"%d %d %d %d\n" % (seat, count, len(dropoffs[seat]), bank)
-            parts += [heading, lines(ships[first : first + count]), *dropoffs[seat]]
+            blocks += [[seat, count, len(dropoffs[seat]), bank]], ships[first : first + count], dropoffs[seat]
             first += count
-        return b"".join([*parts, b"%d\n" % len(self.cells), lines(self.cells)])
+        return stacked_lines(*blocks, [[len(self.cells)]], np.ascontiguousarray(self.cells))

@@ -85,7 +85,23 @@ def read_slowly(text):
     return orders, False
 
 
-PIECES = [b"g", b"c", b"m", b"m 1", b"m2e", b"c 3", b"n", b"o", b" ", b"\r", b"+", b"-", b"0", b"9" * 10]
+PIECES = [
+    b"g",
+    b"c",
+    b"m",
+    b"m 1",
+    b"m2e",
+    b"m 4 s",
+    b"c 3",
+    b"n",
+    b"o",
+    b" ",
+    b"\r",
+    b"+",
+    b"-",
+    b"0",
+    b"9" * 10,
+]
 
 
 @settings(max_examples=300)
