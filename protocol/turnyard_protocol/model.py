@@ -34,6 +34,16 @@ def to_json(value: object, *, newline: bool = False) -> bytes:
     return orjson.dumps(value, default=_simplify, option=options)
 
 
+def json_fields(model: BaseModel) -> dict[str, Any]:
+    """Return the fields that a model's JSON has: all but the optional ones that are None."""
+    values = model.__dict__
+    return {
+        name: values[name]
+        for name, optional in _fields(type(model))
+        if not optional or values[name] is not None
+    }
+
+
 def first_problem(error: ValidationError) -> tuple[str, str]:
     """Return the dotted path and the sentence of a validation's first complaint."""
     problem = error.errors(include_url=False, include_input=False)[0]
@@ -44,17 +54,12 @@ def first_problem(error: ValidationError) -> tuple[str, str]:
 
 
 def _simplify(value: object) -> Any:
+    if isinstance(value, BaseModel):
+        return json_fields(value)
     if isinstance(value, np.ndarray):  # orjson takes only contiguous ones itself.
         return value.tolist()
     if isinstance(value, tuple):  # Likewise named tuples.
         return list(value)
-    if isinstance(value, BaseModel):
-        values = value.__dict__
-        return {
-            name: values[name]
-            for name, optional in _fields(type(value))
-            if not (optional and values[name] is None)
-        }
     raise TypeError(f"{type(value).__name__} has no JSON form")
 
 

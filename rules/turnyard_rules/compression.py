@@ -18,7 +18,7 @@ GZIP_MAGIC = b"\x1f\x8b"
 _CHUNK_BYTES = 2**20
 _DAMAGE = (zstd.ZstdError, zlib.error, gzip.BadGzipFile, EOFError)
 _DAMAGED = "the compressed data is damaged or cut short; copy the file again"
-_LEVEL = 6  # Within a tenth of the best size for logs, at a twentieth of the time.
+_LEVEL = 3  # Level 6 makes logs a twentieth smaller, in four times as long.
 
 
 def expand(data: bytes, bytes_max: int) -> bytes:

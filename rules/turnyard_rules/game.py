@@ -168,8 +168,11 @@ class Game(ABC, Generic[SettingsT, MapT, StateT, ChanceT, BriefingT, ViewT, Boar
 
     # For the log
 
-    def abbreviate(self, state: StateT, seat: int, orders: Orders) -> str | None:
-        """Return a short text that `expand` turns into exactly these orders, or None to keep the rows."""
+    def abbreviate(self, turn: PlayedTurn[StateT, ChanceT], seat: int) -> str | None:
+        """Return a short text for the seat's orders, or None to keep the rows.
+
+        Given the position before the turn, `expand` must make exactly those orders of it.
+        """
         return None
 
     def expand(self, state: StateT, seat: int, text: str) -> Orders:

@@ -1,7 +1,6 @@
 """Bytes on their way to a peer. One task writes them, so no deadline ever cuts a message in half."""
 
 import os
-from contextlib import suppress
 
 import trio
 
@@ -22,8 +21,11 @@ class Outbox:
             return True
         if self._descriptor and not self._unsent_bytes:
             # Usually all of it fits at once, which saves waking the task. If not, the task finds out why.
-            with suppress(OSError):
-                data = data[os.write(self._descriptor(), data) :]
+            try:
+                written = os.write(self._descriptor(), data)
+            except OSError:
+                written = 0
+            data = data[written:]
         if self._unsent_bytes and self._unsent_bytes + len(data) > self._bytes_max:
             return False
         if data:

@@ -104,8 +104,8 @@ class AntsGame(Game[Settings, Map, State, Chance, Briefing, View, Board]):
     def highlights(self, turn: PlayedTurn[State, Chance]) -> Sequence[Highlight]:
         return display.highlights(turn.before, turn.step.state)
 
-    def abbreviate(self, state: State, seat: int, orders: Orders) -> str | None:
-        return abbreviation.abbreviate(state, seat, orders)
+    def abbreviate(self, turn: PlayedTurn[State, Chance], seat: int) -> str | None:
+        return abbreviation.abbreviate(turn.before, seat, turn.plays[seat].orders)
 
     def expand(self, state: State, seat: int, text: str) -> Orders:
         return abbreviation.expand(state, seat, text)

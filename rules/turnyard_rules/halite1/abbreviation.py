@@ -10,22 +10,29 @@ import numpy as np
 
 from turnyard_protocol.tables import Table
 from turnyard_rules.errors import BadInput, quoted
-from turnyard_rules.halite1.orders import flawless_squares
 from turnyard_rules.halite1.state import State
-from turnyard_rules.turns import Orders
+from turnyard_rules.turns import Orders, PlayedTurn
 
 _FORM = re.compile(r"[rc][.0-4]*")
 _SKIP, _ZERO = b".0"
+_DIGITS = bytes.maketrans(bytes(range(5)), b"01234")
 
 
-def abbreviate(state: State, seat: int, orders: Orders) -> str | None:
-    if not len(orders) or (squares := flawless_squares(state, seat, orders)) is None:
+def abbreviate(turn: PlayedTurn[State, None], seat: int) -> str | None:
+    state, (orders, fault) = turn.before, turn.plays[seat]
+    if fault or turn.step.rejected[seat]:  # Otherwise each order is for another of the seat's pieces.
         return None
-    marks = (state.owner == seat + 1) * np.uint8(_SKIP)
-    marks.ravel()[squares] = orders[:, 2] + _ZERO
-    if _rising(squares):
-        return "r" + _spelt(marks)
-    return "c" + _spelt(marks.T) if _rising(orders[:, 0] * state.arena.height + orders[:, 1]) else None
+    x, y, (height, width) = orders[:, 0], orders[:, 1], state.owner.shape
+    squares = y * width + x
+    by_rows = _rising(squares)
+    if not by_rows and not _rising(x * height + y):
+        return None
+    marks = orders[:, 2].astype(np.uint8).tobytes().translate(_DIGITS)
+    if len(orders) < state.territory[seat]:
+        grid = (state.owner == seat + 1).view(np.uint8) * _SKIP
+        grid.ravel()[squares] = np.frombuffer(marks, np.uint8)
+        marks = (grid if by_rows else grid.T).tobytes().translate(None, b"\0").rstrip(b".")
+    return ("r" if by_rows else "c") + marks.decode()
 
 
 def expand(state: State, seat: int, text: str) -> Orders:
@@ -40,7 +47,3 @@ def expand(state: State, seat: int, text: str) -> Orders:
 
 def _rising(numbers: Table) -> bool:
     return not np.count_nonzero(numbers[1:] <= numbers[:-1])
-
-
-def _spelt(marks: Table) -> str:
-    return marks.tobytes().translate(None, b"\0").decode().rstrip(".")

@@ -9,8 +9,9 @@ from turnyard_rules.classic import spaced
 def board_line(owner: Table, strength: Table) -> bytes:
     """Write the owners as runs of `count owner`, and then every strength."""
     owners = owner.ravel()
-    edges = np.flatnonzero(np.concatenate(([True], owners[1:] != owners[:-1], [True])))
-    runs = np.column_stack((edges[1:] - edges[:-1], owners[edges[:-1]]))
+    lasts = np.concatenate(((owners[1:] != owners[:-1]).nonzero()[0], [len(owners) - 1]))
+    runs = np.empty((len(lasts), 2), dtype=np.intp)
+    runs[0, 0], runs[1:, 0], runs[:, 1] = lasts[0] + 1, lasts[1:] - lasts[:-1], owners[lasts]
     return b"%b %b \n" % (spaced(runs.ravel()), spaced(strength.ravel()))
 
 

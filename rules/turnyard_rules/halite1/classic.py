@@ -3,6 +3,7 @@
 import numpy as np
 
 from turnyard_protocol.limits import ORDER_NUMBER_MAX, ORDERS_MAX
+from turnyard_protocol.tables import Table
 from turnyard_protocol.time_control import TimeControl
 from turnyard_rules.classic import ClassicProtocol, Reading
 from turnyard_rules.errors import quoted
@@ -12,6 +13,8 @@ from turnyard_rules.halite1.view import Briefing, View
 from turnyard_rules.turns import Orders
 
 _ALLOWED = b"0123456789 "
+_SPACE = ord(" ")
+_LONG_LINE_BYTES = 1500
 _NO_ORDERS = np.empty((0, 3), dtype=np.int64)
 
 
@@ -31,12 +34,29 @@ class Classic(ClassicProtocol[Briefing, View]):
             at = line.index(forbidden[0])
             found = quoted(line[at:], most=12)
             return Reading(_NO_ORDERS, f"Only digits and spaces are allowed, but column {at + 1} has {found}")
-        numbers = np.fromstring(line, dtype=np.int64, sep=" ")  # An overlong number saturates.
-        orders = numbers[: len(numbers) // 3 * 3].reshape(-1, 3)
-        if numbers.max() > ORDER_NUMBER_MAX:
-            # Too large a direction ends the reading, just as a square off the board does.
-            orders[(orders > ORDER_NUMBER_MAX).any(axis=1)] = ORDER_NUMBER_MAX
+        if len(line) > _LONG_LINE_BYTES and (numbers := _short_numbers(line)) is not None:
+            orders = _in_threes(numbers)
+        else:
+            orders = _in_threes(np.fromstring(line, dtype=np.int64, sep=" "))  # An overlong number saturates.
+            if orders.max(initial=0) > ORDER_NUMBER_MAX:
+                # Too large a direction ends the reading, just as a square off the board does.
+                orders[(orders > ORDER_NUMBER_MAX).any(axis=1)] = ORDER_NUMBER_MAX
         return Reading(orders if len(orders) <= ORDERS_MAX else _those_that_count(orders, briefing))
+
+
+def _short_numbers(line: bytes) -> Table | None:
+    """Read a line of digits and spaces in half the time, if no number has over two digits."""
+    characters = np.frombuffer(b" %b " % line, dtype=np.uint8)
+    is_digit, values = characters != _SPACE, characters & 0x0F  # A space is worth 0.
+    if np.count_nonzero(is_digit[:-2] & is_digit[1:-1] & is_digit[2:]):
+        return None
+    ends = (is_digit[1:-1] > is_digit[2:]).nonzero()[0]
+    pairs: Table = 10 * values[:-1] + values[1:]
+    return pairs.take(ends).astype(np.int64)
+
+
+def _in_threes(numbers: Table) -> Orders:
+    return numbers[: len(numbers) // 3 * 3].reshape(-1, 3)
 
 
 def _those_that_count(orders: Orders, briefing: Briefing) -> Orders:

@@ -89,8 +89,8 @@ class Halite1(Game[Settings, Map, State, None, Briefing, View, Board]):
     def highlights(self, turn: PlayedTurn[State, None]) -> Sequence[Highlight]:
         return list(display.highlights(turn.before, turn.step.state))
 
-    def abbreviate(self, state: State, seat: int, orders: Orders) -> str | None:
-        return abbreviation.abbreviate(state, seat, orders)
+    def abbreviate(self, turn: PlayedTurn[State, None], seat: int) -> str | None:
+        return abbreviation.abbreviate(turn, seat)
 
     def expand(self, state: State, seat: int, text: str) -> Orders:
         return abbreviation.expand(state, seat, text)

@@ -1,6 +1,6 @@
-"""The order, and what the rules make of a seat's list of them."""
+"""The order, and what the rules make of the seats' lists of them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from itertools import islice
 from typing import NamedTuple
@@ -35,51 +35,60 @@ class Move(NamedTuple):
     direction: int
 
 
-class Judgement(NamedTuple):
-    squares: NDArray[np.int64]
-    """The numbers of the squares whose orders count, each once."""
-    directions: ByteGrid
-    rejections: tuple[Rejection, ...] = ()
-    ejects: bool = False
+class Ruling(NamedTuple):
+    """What comes of all seats' orders."""
+
+    moves: ByteGrid
+    """The direction for the piece on each square."""
+    rejected: Sequence[Sequence[Rejection]]
+    at_fault: list[bool]
+    """The seats that are to be ejected."""
 
 
-_NO_ORDERS = Judgement(np.empty(0, np.int64), np.empty(0, np.uint8))
+def judge(state: State, plays: Sequence[Play]) -> Ruling:
+    moves = np.zeros(state.owner.shape, dtype=np.uint8)
+    at_fault = [play.fault is not None for play in plays]
+    heard = [play.orders[:0] if play.fault else play.orders for play in plays]
+    rejected: list[Sequence[Rejection]] = [()] * len(plays)
+    if not _enter_if_flawless(state, heard, moves):
+        for seat, orders in enumerate(heard):
+            if orders.min(initial=0) < 0:  # In the contest's text, a minus sign is a forbidden character.
+                culprit = int((orders < 0).any(axis=1).argmax())
+                reason = "A negative number in an order ejects the seat"
+                rejected[seat], at_fault[seat] = [Rejection(index=culprit, reason=reason)], True
+            else:
+                rejected[seat] = _enter_with_care(state, seat, orders, moves)
+    return Ruling(moves, rejected, at_fault)
 
 
-def judge(state: State, seat: int, play: Play) -> Judgement:
-    orders = play.orders
-    if play.fault:
-        return _NO_ORDERS._replace(ejects=True)
-    if not len(orders):
-        return _NO_ORDERS
-    if (squares := flawless_squares(state, seat, orders)) is not None:
-        return Judgement(squares, orders[:, 2].astype(np.uint8))
-    if orders.min() < 0:  # In the contest's text, a minus sign is a forbidden character.
-        culprit = int((orders < 0).any(axis=1).argmax())
-        rejection = Rejection(index=culprit, reason="A negative number in an order ejects the seat")
-        return _NO_ORDERS._replace(rejections=(rejection,), ejects=True)
+def _enter_if_flawless(state: State, orders: Sequence[Orders], moves: ByteGrid) -> bool:
+    """Enter all seats' orders at once, if all are legal and none replaces another."""
+    columns = np.concatenate(orders).T.copy()
+    x_max, y_max, direction_max = np.maximum.reduce(
+        columns.view(np.uint64), 1, initial=0
+    ).tolist()  # -1 is huge.
+    height, width = moves.shape
+    if x_max >= width or y_max >= height or direction_max > Direction.WEST:
+        return False
+    squares = columns[1] * width + columns[0]
+    claimed = state.arena.unclaimed.copy()
+    claimed[squares] = state.arena.tags.repeat([len(own) for own in orders])
+    if np.count_nonzero(claimed == state.owner.ravel()) < len(squares):
+        return False
+    moves.ravel()[squares] = columns[2].astype(np.uint8)
+    return True
 
+
+def _enter_with_care(state: State, seat: int, orders: Orders, moves: ByteGrid) -> list[Rejection]:
+    """Enter those of a seat's orders that count, and reject the others."""
     x, y, directions = orders[: count_on_board(orders, state.arena.width, state.arena.height)].T
     squares = y * state.arena.width + x
     owned = state.owner.take(squares) == seat + 1
     counts = owned & is_last_for_square(squares)
-    flawed = np.flatnonzero(~counts | (directions > Direction.WEST.value))
-    rejections = islice(_rejections(orders, flawed, owned, counts), REJECTIONS_LISTED_MAX)
     # The cast takes a direction modulo 256, as the contest's engine did.
-    return Judgement(squares[counts], directions[counts].astype(np.uint8), tuple(rejections))
-
-
-def flawless_squares(state: State, seat: int, orders: Orders) -> NDArray[np.int64] | None:
-    """Return each order's square if all are legal and none replaces another, which is quick to tell."""
-    columns = orders.T.copy()
-    x_max, y_max, direction_max = np.maximum.reduce(columns.view(np.uint64), 1).tolist()  # -1 is huge.
-    height, width = state.owner.shape
-    if x_max >= width or y_max >= height or direction_max > Direction.WEST:
-        return None
-    squares: NDArray[np.int64] = columns[1] * width + columns[0]
-    ordered = np.zeros(state.owner.size, dtype=np.bool_)
-    ordered[squares] = True
-    return squares if np.count_nonzero(ordered & (state.owner.ravel() == seat + 1)) == len(squares) else None
+    moves.put(squares[counts], directions[counts].astype(np.uint8))
+    flawed = np.flatnonzero(~counts | (directions > Direction.WEST.value))
+    return list(islice(_rejections(orders, flawed, owned, counts), REJECTIONS_LISTED_MAX))
 
 
 def count_on_board(orders: Orders, width: int, height: int) -> int:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from turnyard_rules.arrays import Mask, sum_by_seat
-from turnyard_rules.halite1.grids import STEPS, ByteGrid, shifted
+from turnyard_rules.halite1.grids import STEPS, STRENGTH_MAX, ByteGrid, shifted
 from turnyard_rules.halite1.maps import Map
 from turnyard_rules.halite1.settings import Settings, contest_turn_limit
 from turnyard_rules.halite1.view import Briefing, View
@@ -36,6 +36,20 @@ class Arena:
         numbers = np.arange(self.production.size).reshape(self.production.shape)
         return shifted(numbers).reshape(len(STEPS), -1)
 
+    @cached_property
+    def tags(self) -> NDArray[np.uint8]:
+        return np.arange(1, self.seats + 1, dtype=np.uint8)
+
+    @cached_property
+    def unclaimed(self) -> NDArray[np.uint8]:
+        """For each square, a number that is no owner's."""
+        return np.full(self.production.size, self.seats + 1, dtype=np.uint8)
+
+    @cached_property
+    def ceiling(self) -> NDArray[np.int16]:
+        """The most strength, as a grid: NumPy takes a minimum against it many times as fast."""
+        return np.full(self.production.shape, STRENGTH_MAX, dtype=np.int16)
+
 
 @dataclass(frozen=True, eq=False)
 class State(Position):
@@ -52,7 +66,7 @@ class State(Position):
 
     @cached_property
     def alive(self) -> tuple[bool, ...]:
-        return tuple((self.out_on == STILL_IN).tolist())
+        return tuple([turn == STILL_IN for turn in self.out_on.tolist()])
 
     @cached_property
     def territory(self) -> tuple[int, ...]:

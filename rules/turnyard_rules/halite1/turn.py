@@ -1,25 +1,23 @@
 """A turn, stage by stage: eject, grow, move and merge, fight, settle, count."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from turnyard_protocol.messages import Fault
-from turnyard_rules.arrays import Mask, sum_by_seat
-from turnyard_rules.halite1.grids import NEUTRAL, STRENGTH_MAX, ByteGrid
+from turnyard_rules.arrays import sum_by_seat
+from turnyard_rules.halite1.grids import NEUTRAL, ByteGrid
 from turnyard_rules.halite1.orders import Direction, judge
-from turnyard_rules.halite1.state import STILL_IN, State
+from turnyard_rules.halite1.state import STILL_IN, Arena, State
 from turnyard_rules.turns import Play, Step
 
+Field: TypeAlias = NDArray[np.int16]
+"""The board in mid-turn, when a square may hold a piece of every owner. Each owner has these two grids:"""
+STRENGTH, PRESENCE = 0, 1
 
-class Field(NamedTuple):
-    """The board in mid-turn, when a square may hold a piece of every seat. Pieces have a grid a seat."""
-
-    present: Mask
-    strength: NDArray[np.int16]
-    neutral: NDArray[np.int16]
+_STILL, _WEST = Direction.STILL.value, Direction.WEST.value  # NumPy is slow to take an enum.
 
 
 def set_up(state: State, faults: Sequence[Fault | None]) -> Step[State, None]:
@@ -29,15 +27,11 @@ def set_up(state: State, faults: Sequence[Fault | None]) -> Step[State, None]:
 
 
 def play_turn(state: State, plays: Sequence[Play]) -> Step[State, None]:
-    judgements = [judge(state, seat, play) for seat, play in enumerate(plays)]
-    moves = np.zeros_like(state.owner)
-    for judgement in judgements:
-        moves.put(judgement.squares, judgement.directions)
-
-    state = eject(state, [judgement.ejects for judgement in judgements])
+    moves, rejected, at_fault = judge(state, plays)
+    state = eject(state, at_fault)
     field = move_and_merge(state, grow(state, moves), moves)
-    owner, strength = settle(fight(field))
-    return Step(count(state, owner, strength, moves), [judgement.rejections for judgement in judgements])
+    owner, strength = settle(state.arena, *fight(field))
+    return Step(count(state, owner, strength, moves), rejected)
 
 
 def eject(state: State, at_fault: Sequence[bool]) -> State:
@@ -51,68 +45,66 @@ def eject(state: State, at_fault: Sequence[bool]) -> State:
 
 
 def grow(state: State, moves: ByteGrid) -> NDArray[np.int16]:
-    resting = (moves == Direction.STILL.value) & (state.owner != NEUTRAL)
-    grown: NDArray[np.int16] = state.strength.astype(np.int16) + state.arena.production * resting
-    return _capped(grown)
+    """Return each square's strength. What exceeds the most is lost when the pieces merge."""
+    resting = np.logical_and(moves == _STILL, state.owner)
+    growth = state.arena.production * resting.view(np.uint8)
+    return state.strength.astype(np.int16) + growth.astype(np.int16)
 
 
 def move_and_merge(state: State, strength: NDArray[np.int16], moves: ByteGrid) -> Field:
+    """Move what is on every square. A neutral one stays, as does a piece with an unknown direction."""
     arena, area = state.arena, state.owner.size
-    neutral = state.owner == NEUTRAL
-    origins = np.flatnonzero(~neutral)
-    directions = moves.take(origins).astype(np.intp)
-    directions[directions > Direction.WEST.value] = Direction.STILL
-    seat_offsets = (state.owner.take(origins).astype(np.intp) - 1) * area
-    arrivals = seat_offsets + arena.destinations.take(directions * area + origins)
+    squares = arena.destinations[_STILL]
+    directions = (moves * (moves <= _WEST).view(np.uint8)).astype(np.intp).ravel()
+    own_grids = state.owner.astype(np.intp).ravel() * (2 * area)
+    arrivals = own_grids + arena.destinations.take(directions * area + squares)
 
-    merged = np.zeros(arena.seats * area, dtype=np.int16)
-    np.add.at(merged, arrivals, strength.take(origins))
-    present = np.zeros(arena.seats * area, dtype=np.bool_)
-    present[arrivals] = True
-    present[seat_offsets + origins] = True  # A piece that moves leaves an empty one behind.
-    shape = (arena.seats, *state.owner.shape)
-    return Field(present.reshape(shape), _capped(merged).reshape(shape), strength * neutral)
+    field = np.zeros((1 + arena.seats, 2, *moves.shape), dtype=np.int16)
+    strengths, presences = field.ravel(), field.ravel()[area:]
+    np.add.at(strengths, arrivals, strength.ravel())
+    presences[arrivals] = 1
+    presences[own_grids + squares] = 1  # A piece that moves leaves an empty one behind.
+    return np.minimum(field, arena.ceiling, out=field)
 
 
-def fight(field: Field) -> Field:
-    damage = _from_rivals(field.strength) + field.neutral
-    # A hit for nothing still kills an empty piece.
-    hit = (damage > 0) | (_from_rivals(field.present.astype(np.int8)) > 0)
-    survives = field.present & ((field.strength > damage) | ~hit)
-    neutral = np.maximum(field.neutral - field.strength.sum(axis=0, dtype=np.int16), 0)
-    return Field(survives, (field.strength - damage) * survives, neutral)
+def fight(field: Field) -> tuple[Field, NDArray[np.int16]]:
+    """Return what is left of the seats' pieces and of the neutral strength. It may be below 0.
+
+    Presence is worn down just as strength is, so an empty piece lives only if nothing at all touches it.
+    """
+    pieces, neutral = field[1:], field[NEUTRAL, STRENGTH]
+    near = _within_reach(pieces)
+    all_sides = np.add.reduce(near, dtype=np.int16) + neutral
+    attackers = np.add.reduce(pieces[:, STRENGTH], dtype=np.int16)
+    return pieces - (all_sides - near), neutral - attackers
 
 
-def settle(field: Field) -> tuple[ByteGrid, ByteGrid]:
+def settle(arena: Arena, pieces: Field, neutral: NDArray[np.int16]) -> tuple[ByteGrid, ByteGrid]:
     """Return the owners and strengths. Of all that met on a square, at most one has anything left."""
-    tags = np.arange(1, len(field.present) + 1, dtype=np.uint8).reshape(-1, 1, 1)
-    owner = (field.present * tags).max(axis=0)
-    return owner, (field.strength.max(axis=0) + field.neutral).astype(np.uint8)
+    survives = np.maximum(pieces[:, STRENGTH], pieces[:, PRESENCE]) > 0
+    owner = np.maximum.reduce(survives.view(np.uint8) * arena.tags[:, None, None])
+    strength = np.maximum(np.maximum.reduce(pieces[:, STRENGTH], initial=0), neutral)
+    return owner, strength.astype(np.uint8)
 
 
 def count(state: State, owner: ByteGrid, strength: ByteGrid, moves: ByteGrid) -> State:
-    turn, territory = state.turn + 1, sum_by_seat(owner, state.arena.seats)
-    out_on = np.where((territory == 0) & (state.out_on == STILL_IN), turn, state.out_on)
+    turn, territory, out_on = state.turn + 1, sum_by_seat(owner, state.arena.seats), state.out_on
+    if not all(territory.tolist()):
+        out_on = np.where((territory == 0) & (out_on == STILL_IN), turn, out_on)
     sums = state.territory_sums + territory
     return State(state.arena, turn, owner, strength, moves, sums, out_on, state.ejected)
 
 
-def _capped(strength: NDArray[np.int16]) -> NDArray[np.int16]:
-    # Against an array, NumPy takes the minimum many times as fast as against a number.
-    return np.minimum(strength, np.full_like(strength, STRENGTH_MAX))
-
-
-def _from_rivals(amounts: NDArray[Any]) -> NDArray[Any]:
-    """Add up, for each seat and square, what all other seats have on that square and the four beside it."""
-    seats, height, width = amounts.shape
+def _within_reach(grids: Field) -> Field:
+    """Add up, for each square of each grid, what is on it and on the four beside it."""
+    *stack, height, width = grids.shape
     # With a rim of wrapped squares, each neighbour is a fixed distance away in one long row.
-    rimmed = np.zeros((seats, height + 2, width + 2), dtype=amounts.dtype)
-    rimmed[:, 1:-1, 1:-1] = amounts
-    rimmed[:, 1:-1, 0], rimmed[:, 1:-1, -1] = amounts[:, :, -1], amounts[:, :, 0]
-    rimmed[:, 0], rimmed[:, -1] = rimmed[:, -2], rimmed[:, 1]
-    row, near = rimmed.ravel(), rimmed.copy()
-    for distance in (1, width + 2):
-        near.ravel()[distance:] += row[:-distance]
-        near.ravel()[:-distance] += row[distance:]
-    reached: NDArray[Any] = (np.add.reduce(near, dtype=near.dtype) - near)[:, 1:-1, 1:-1].copy()
-    return reached
+    rimmed = np.zeros((*stack, height + 2, width + 2), dtype=np.int16)
+    rimmed[..., 1:-1, 1:-1] = grids
+    rimmed[..., 0], rimmed[..., -1] = rimmed[..., -2], rimmed[..., 1]
+    rimmed[..., 0, :], rimmed[..., -1, :] = rimmed[..., -2, :], rimmed[..., 1, :]
+    row, near, down = rimmed.ravel(), rimmed.copy(), width + 2
+    inner = near.ravel()[down:-down]
+    for distance in (-down, -1, 1, down):
+        inner += row[down + distance : len(row) - down + distance]
+    return near[..., 1:-1, 1:-1].copy()

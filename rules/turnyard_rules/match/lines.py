@@ -9,7 +9,7 @@ from pydantic import Field, ValidationError
 
 from turnyard_protocol.dialect import narrowed, tagged_union
 from turnyard_protocol.messages import Count, Identifier
-from turnyard_protocol.model import ClosedModel, Model, first_problem, to_json
+from turnyard_protocol.model import ClosedModel, Model, first_problem, json_fields, to_json
 from turnyard_rules.errors import BadInput
 from turnyard_rules.game import AnyGame
 from turnyard_rules.match import events
@@ -107,11 +107,11 @@ def _link(chain: bytes, body: bytes) -> bytes:
     return hashlib.sha256(chain + body).hexdigest()[:_CHAIN_CHARS].encode()
 
 
-def _abbreviated(after: Match, event: Event) -> Event:
+def _abbreviated(after: Match, event: Event) -> Event | dict[str, Any]:
     if isinstance(event, OrdersSubmitted) and len(event.orders) and after.played and not after.at_start:
-        text = after.game.abbreviate(after.played.before, event.seat, event.orders)
+        text = after.game.abbreviate(after.played, event.seat)
         if text is not None:
-            return event.model_copy(update={"orders": text})
+            return json_fields(event) | {"orders": text}
     return event
 
 

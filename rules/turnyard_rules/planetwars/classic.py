@@ -7,7 +7,7 @@ import numpy as np
 
 from turnyard_protocol.limits import DETAIL_CHARS_MAX, ORDER_NUMBER_MAX, ORDERS_MAX, SEATS_MAX
 from turnyard_protocol.time_control import TimeControl
-from turnyard_rules.classic import ClassicProtocol, Reading, clamped, lines
+from turnyard_rules.classic import ClassicProtocol, Reading, clamped
 from turnyard_rules.errors import quoted
 from turnyard_rules.planetwars.state import OWNER, Numbers
 from turnyard_rules.planetwars.view import Briefing, View
@@ -29,11 +29,11 @@ class Classic(ClassicProtocol[Briefing, View]):
 
     def prompt(self, briefing: Briefing, view: View, turn: int) -> bytes:
         shown = _owners_as_shown(briefing.you, self._duel)
-        planets, fleets = view.planets.copy(), view.fleets.copy()
+        planets = view.planets.copy()
         planets[:, OWNER] = shown.take(planets[:, OWNER])
-        fleets[:, OWNER] = shown.take(fleets[:, OWNER])
         planet_lines = briefing.classic_planet_lines % tuple(planets.reshape(-1).tolist())
-        return b"".join((planet_lines, lines(fleets, b"F "), b"go\n"))
+        fleet_lines = view.classic_fleet_lines % tuple(shown.take(view.fleets[:, OWNER]).tolist())
+        return b"".join((planet_lines, fleet_lines, b"go\n"))
 
     def answer_end(self, output: bytes) -> int | None:
         """An answer ends with its first line that is no order: either `go`, or one that drops the bot."""

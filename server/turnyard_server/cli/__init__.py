@@ -1,7 +1,10 @@
 """The `turnyard` command. A command's module is imported only when it runs, so that starting is quick."""
 
+import gc
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from importlib import import_module
 
 from cyclopts import App, CycloptsError, Parameter
@@ -50,9 +53,11 @@ def main(arguments: list[str] | None = None) -> int:
     """Run a command. A user's mistake is one sentence on standard error and status 2."""
     # Our arrays are small, and a BLAS thread pool would only slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    arguments = sys.argv[1:] if arguments is None else arguments
+    own_process, arguments = arguments is None, sys.argv[1:] if arguments is None else arguments
     try:
-        build_app(next(iter(arguments), None))(arguments, exit_on_error=False, print_error=False)
+        with _sparing_the_collector() if own_process else nullcontext():
+            app = build_app(next(iter(arguments), None))
+        app(arguments, exit_on_error=False, print_error=False)
         sys.stdout.flush()
     except CycloptsError as error:
         error.verbose = False
@@ -65,6 +70,15 @@ def main(arguments: list[str] | None = None) -> int:
     except Exception as error:
         return _explain(error)
     return 0
+
+
+@contextmanager
+def _sparing_the_collector() -> Iterator[None]:
+    """Modules never die, so looking for garbage among them is time lost, now and in each later collection."""
+    gc.disable()
+    yield
+    gc.freeze()
+    gc.enable()
 
 
 def _explain(error: Exception) -> int:

@@ -23,6 +23,10 @@ class FairClock:
     def now(self) -> float:
         return min(trio.current_time(), self._overdue_at) - self.stalled_s
 
+    def before(self, moment: float) -> float:
+        """Return `now`, less all that has passed since that moment of trio's time."""
+        return moment - max(0.0, trio.current_time() - self._overdue_at) - self.stalled_s
+
     async def sleep(self, seconds: float) -> None:
         until = self.now() + seconds
         while (left := until - self.now()) > INSTANT_S:

@@ -57,7 +57,9 @@ class Seat(Listener):
         match, messages = turn.match, messages_for(turn.match, self.number)
         timed = match.created.time_control.enforced
         self._allowance_ms = match.budget_ms + match.banks_ms[self.number] if timed else inf
-        self._turn, self._answer, self._told_at = turn, None, trio.current_time()
+        self._turn, self._answer = turn, None
+        if self.player.thinks_inline:
+            self._told_at = trio.current_time()
         for message in messages:
             self.player.tell(message)
         if self.player.thinks_inline and self in turn.thinking:
@@ -72,8 +74,7 @@ class Seat(Listener):
             if self._took_s * 1000 > self._allowance_ms:
                 return
         else:
-            parsing_s = trio.current_time() - read_at
-            self._took_s = max(0.0, self._clock.now() - parsing_s - turn.handed_at)
+            self._took_s = max(0.0, self._clock.before(read_at) - turn.handed_at)
         self._answer = answer
         turn.stop_waiting_for(self)
 

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from tests.rules.ants.colonies import after, drawn_map, moves, opening, picture_of, position, set_up, step
 from turnyard_protocol.limits import ORDERS_MAX, REJECTIONS_LISTED_MAX
 from turnyard_rules.ants import GAME
+from turnyard_rules.ants.abbreviation import abbreviate
 from turnyard_rules.dice import Dice
 from turnyard_rules.errors import BadInput
 from turnyard_rules.turns import Luck, Play
@@ -93,9 +94,9 @@ def test_at_the_set_up_only_a_timeout_or_crash_of_a_living_seat_counts():
 
 def test_orders_in_reading_order_are_abbreviated_to_a_letter_an_ant():
     state = position("a.a.b.a a")
-    assert GAME.abbreviate(state, 0, moves("0 0 w, 0 6 n, 1 0 s")) == "w-ns"
+    assert abbreviate(state, 0, moves("0 0 w, 0 6 n, 1 0 s")) == "w-ns"
     for other in ("0 6 n, 0 0 w", "0 0 n, 0 0 n", "0 4 n", "0 24 n", "1 -24 n", "0 0 4", "9 9 n"):
-        assert GAME.abbreviate(state, 0, moves(other)) is None
+        assert abbreviate(state, 0, moves(other)) is None
 
 
 @given(
@@ -103,7 +104,7 @@ def test_orders_in_reading_order_are_abbreviated_to_a_letter_an_ant():
 )
 def test_an_abbreviation_loses_nothing(rows):
     state, orders = position("a.a.b a.a"), np.array(rows, np.int64).reshape(-1, 3)
-    text = GAME.abbreviate(state, 0, orders)
+    text = abbreviate(state, 0, orders)
     assert text is None or GAME.expand(state, 0, text).tolist() == orders.tolist()
 
 

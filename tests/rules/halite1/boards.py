@@ -6,7 +6,7 @@ from turnyard_rules.dice import Dice
 from turnyard_rules.halite1 import GAME
 from turnyard_rules.halite1.maps import Map
 from turnyard_rules.halite1.settings import Settings
-from turnyard_rules.turns import Luck, Play
+from turnyard_rules.turns import Luck, Play, PlayedTurn
 
 OWNERS = ".abcdefghij"
 LUCK = Luck(Dice(0))
@@ -33,11 +33,15 @@ def rows(orders):
     return np.array(orders, dtype=np.int64).reshape(-1, 3)
 
 
-def step(state, faults=None, **orders):
+def played(state, faults=None, **orders):
     """Play a turn. Faults and orders are given under the seat's letter."""
     letters = OWNERS[1 : state.arena.seats + 1]
     plays = [Play(rows(orders.get(letter, [])), (faults or {}).get(letter)) for letter in letters]
-    return GAME.step(state, plays, LUCK)
+    return PlayedTurn(state, plays, GAME.step(state, plays, LUCK))
+
+
+def step(state, faults=None, **orders):
+    return played(state, faults, **orders).step
 
 
 def shown(state):

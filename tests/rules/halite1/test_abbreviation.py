@@ -1,6 +1,6 @@
 import pytest
 
-from tests.rules.halite1.boards import position, rows
+from tests.rules.halite1.boards import played, position
 from turnyard_rules.errors import BadInput
 from turnyard_rules.halite1 import GAME
 
@@ -12,6 +12,8 @@ STATE = position("""a1 a1 .0 b1
     ("orders", "text"),
     [
         ([(0, 0, 2), (1, 0, 0), (1, 1, 4)], "r20.4"),
+        ([(0, 0, 2), (1, 0, 0), (0, 1, 1), (1, 1, 4)], "r2014"),
+        ([(0, 0, 2), (0, 1, 1), (1, 0, 0), (1, 1, 4)], "c2104"),
         ([(0, 1, 3), (1, 0, 1)], "c.31"),
         ([(1, 1, 0), (0, 0, 0)], None),
         ([(0, 0, 1), (0, 0, 2)], None),
@@ -23,7 +25,11 @@ STATE = position("""a1 a1 .0 b1
     ],
 )
 def test_only_legal_orders_in_sequence_are_abbreviated(orders, text):
-    assert GAME.abbreviate(STATE, 0, rows(orders)) == text
+    assert GAME.abbreviate(played(STATE, a=orders), 0) == text
+
+
+def test_the_unjudged_orders_of_a_seat_at_fault_keep_their_rows():
+    assert GAME.abbreviate(played(STATE, {"a": "malformed"}, a=[(3, 0, 1)]), 0) is None
 
 
 @pytest.mark.parametrize("text", ["", "x1", "r5", "r00000", "r1\n", "r\u0661"])

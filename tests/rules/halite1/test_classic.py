@@ -67,3 +67,10 @@ def test_any_answer_is_read(line):
     assert orders.shape[1:] == (3,)
     assert ((orders >= 0) & (orders <= ORDER_NUMBER_MAX)).all()
     assert malformed is None or (malformed.isprintable() and len(malformed) <= 200)
+
+
+@given(st.lists(st.sampled_from(["0", "7", "09", "42", "99", "100", "007", " "]), min_size=1, max_size=8))
+def test_a_long_line_is_read_as_a_short_one_is(words):
+    line = " ".join(words * 1000)
+    numbers = list(map(int, line.split()))
+    assert read(line.encode() + b"\n").orders.ravel().tolist() == numbers[: len(numbers) // 3 * 3]

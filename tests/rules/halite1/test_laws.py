@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.rules.halite1.boards import OWNERS, position, rows, step
+from tests.rules.halite1.boards import OWNERS, played, position, rows, step
 from turnyard_rules.halite1 import CARDINALS, GAME, NEUTRAL, Board
 
 NUMBERS = st.integers(0, 6) | st.integers(-(2**31), 2**31 - 1)
@@ -86,4 +86,4 @@ def test_an_abbreviation_expands_to_the_same_orders(turn, data):
     state, legal = position(*turn[:2]), turn[2]["a"]
     some = [order for order in legal[1:] if data.draw(st.booleans())] or legal[:1]
     for orders in (some, sorted(some)):
-        assert np.array_equal(GAME.expand(state, 0, GAME.abbreviate(state, 0, rows(orders))), orders)
+        assert np.array_equal(GAME.expand(state, 0, GAME.abbreviate(played(state, a=orders), 0)), orders)

@@ -31,11 +31,12 @@ class ClassicChild(ChildPlayer):
     def tell(self, message: MatchMessage) -> None:
         if isinstance(message, Start):
             self._briefing = message.briefing
-        if isinstance(message, Start | Turn):
+        if isinstance(message, Question):
             self._questions.append(message)
             if len(self._questions) == 1:
                 self._ask()
-                self._take_answers(trio.current_time())
+                if self._output or self.death:
+                    self._take_answers(trio.current_time())
         elif isinstance(message, Finish):
             # The contests killed their bots, so many of them raise an error when their input ends.
             self.overlook_further_prints()

@@ -4,7 +4,6 @@ import os
 import select
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 
 import trio
 
@@ -41,9 +40,12 @@ class PipeReader:
     if sys.platform != "win32":
 
         def _read(self) -> bool:
-            with suppress(BlockingIOError):
-                if data := os.read(self._descriptor, READ_BYTES):
-                    self._take(data)
-                    return True
+            try:
+                data = os.read(self._descriptor, READ_BYTES)
+            except BlockingIOError:
+                return False
+            if data:
+                self._take(data)
+            else:
                 self._ended = True
-            return False
+            return bool(data)
