@@ -7,6 +7,7 @@ import rich.progress
 
 from tests.support.batches import QUICK, batch, logs_in, matches_in, write_bot
 from tests.support.cli import output_of, refusal_of
+from turnyard_rules.planetwars import GAME
 from turnyard_server.batch import crew
 from turnyard_server.batch.folder import read_results
 from turnyard_server.batch.progress import Progress
@@ -186,6 +187,43 @@ def test_misses_are_blamed_on_jobs_only_if_cores_are_short(capfd, tmp_path, monk
 def test_a_mistake_that_only_a_worker_finds_gets_its_sentence(capfd):
     impossible = ["--seats", 3, "--set", "symmetry=mirror", "--jobs", 1]
     assert "fair only to two seats" in refusal_of(capfd, "batch", "planetwars", *HOUSE, *impossible)
+
+
+@pytest.fixture
+def map_folder(capfd):
+    Path("maps/four").mkdir(parents=True)
+    Path("maps/README.txt").write_text("Not a map.")
+    for name, seed, seats in [("a", 1, 2), ("b", 2, 2), ("c", 3, 2), ("four/d", 4, 4)]:
+        text = output_of(capfd, "map", "planetwars", "--seed", seed, "--seats", seats).out
+        Path(f"maps/{name}.txt").write_text(text)
+    return Path("maps")
+
+
+def test_a_folder_of_maps_is_played_once_through(capfd, map_folder):
+    report = batch(capfd, *HOUSE, "--maps", map_folder, "--out", "out")
+    played = [open_log(Path("out", name)).created.map for name in logs_in(Path("out"))]
+    assert played[::2] == played[1::2]
+    assert sorted(map(GAME.write_map, played[::2])) == sorted(p.read_text() for p in map_folder.glob("?.txt"))
+    assert (report["matches"], report["maps"], report["warnings"]) == (6, 3, [])
+
+    report = batch(capfd, *HOUSE, "--maps", map_folder, "--out", "out", "--matches", 7)
+    assert (report["matches"], report["maps"]) == (7, 3)
+    assert "played again" in report["warnings"][0]
+
+
+def test_a_folder_of_maps_must_fit_the_seats_and_stay_the_same(capfd, map_folder):
+    command = ["batch", "planetwars", *HOUSE, *QUICK, "--maps", map_folder, "--out", "out"]
+    assert "no map is for 3 seats" in refusal_of(capfd, *command, "--seats", "2,3")
+    assert "give one of them" in refusal_of(capfd, *command, "--map", "maps/a.txt")
+    output_of(capfd, *command, "--seats", 4)
+    assert len(logs_in(Path("out"))) == 4
+    Path("maps/four/d.txt").write_text(output_of(capfd, "map", "planetwars", "--seats", 4).out)
+    assert "differs from this one in the map" in refusal_of(capfd, *command, "--seats", 4)
+
+
+def test_a_batch_of_house_bots_does_not_depend_on_where_they_are_installed(capfd):
+    batch(capfd, *HOUSE, "--matches", 1, "--out", "out")
+    assert json.loads(Path("out/batch.json").read_text())["bot_files"] == {}
 
 
 def test_a_rematch_repeats_one_map(capfd):

@@ -106,3 +106,9 @@ def test_a_mistake_gets_one_sentence(capfd, arguments, sentence):
     Path("bomb").write_bytes(gzip.compress(b"." * 2**22))
     assert sentence in refusal_of(capfd, *arguments)
     assert not Path("turnyard-logs").exists()
+
+
+def test_a_seat_that_the_map_gives_nothing_is_pointed_out(capfd):
+    Path("duel.txt").write_text("P 0 0 1 50 5\nP 9 9 2 50 5\n")
+    said = output_of(capfd, "play", "planetwars", *["house:random"] * 3, "--map", "duel.txt").err
+    assert said == "seat 2 (house:random) is out from the start, since the map gives it nothing\n"

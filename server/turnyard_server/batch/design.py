@@ -4,7 +4,7 @@ import csv
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -13,10 +13,11 @@ from turnyard_protocol.limits import NAME_CHARS_MAX
 from turnyard_protocol.messages import tidy_name
 from turnyard_protocol.time_control import TimeControl
 from turnyard_rules.errors import BadInput, quoted
+from turnyard_rules.game import GameMap
 from turnyard_rules.match.creation import MatchPlan
 from turnyard_rules.registry import load_game
 from turnyard_rules.replays import Scenario
-from turnyard_server.batch.schedule import Schedule
+from turnyard_server.batch.schedule import Fixture, Schedule
 
 COMBINATIONS_MAX = 1000
 
@@ -33,10 +34,14 @@ class Condition(NamedTuple):
     scenario: Scenario[Any]
     time_control: TimeControl
     bot_seed: str | None
+    maps: tuple[GameMap, ...]
+    """Those from files, which take turns. Without any, each round has a generated one."""
 
     @classmethod
-    def of(cls, label: str, plan: MatchPlan) -> "Condition":
-        return cls(label, plan.game.name, plan.scenario, plan.time_control, plan.bot_seed)
+    def of(cls, label: str, plan: MatchPlan, maps: Sequence[GameMap] = ()) -> "Condition":
+        own = plan.scenario.map
+        scenario, stock = replace(plan.scenario, map=None), tuple(maps if own is None else [own])
+        return cls(label, plan.game.name, scenario, plan.time_control, plan.bot_seed, stock)
 
     def plan(self) -> MatchPlan:
         return MatchPlan(load_game(self.game), self.scenario, self.time_control, self.bot_seed)
@@ -58,6 +63,18 @@ class Design:
     keep: Keep = "all"
     own_folders: bool = False
     notes: bool = False
+
+    def stock_map(self, fixture: Fixture) -> int | None:
+        """Return the place of a match's map among its condition's, unless it is generated."""
+        count = len(self.conditions[fixture.condition].maps)
+        return self.schedule.deal(fixture.round, count) if count else None
+
+    def plan(self, fixture: Fixture) -> MatchPlan:
+        """Plan a match, with its map."""
+        condition, place = self.conditions[fixture.condition], self.stock_map(fixture)
+        plan, seats = condition.plan(), len(fixture.seating)
+        game_map = plan.map_for(seats, fixture.seed) if place is None else condition.maps[place]
+        return replace(plan, scenario=replace(plan.scenario, map=game_map))
 
 
 def read_list(text: str, option: str) -> list[str]:

@@ -17,7 +17,8 @@ from turnyard_rules.registry import load_game
 from turnyard_server.batch.bot_files import anchored
 from turnyard_server.batch.design import Design
 from turnyard_server.batch.records import lost
-from turnyard_server.cli.receipts import ReceiptReader
+from turnyard_server.batch.schedule import Fixture
+from turnyard_server.cli.receipts import TurnReader
 from turnyard_server.referee.local import play_local
 from turnyard_server.referee.naming import new_match
 from turnyard_server.referee.referee import unix_ms
@@ -59,14 +60,14 @@ class Table:
         self._design = design
         self._game = load_game(design.conditions[0].game)
         self._spec = lru_cache(maxsize=None)(self._parse)
-        self._plan = lru_cache(maxsize=1)(self._plan_with_map)  # The next rotation needs the same map.
+        self._planned: tuple[int, MatchPlan] | None = None
 
     async def play(self, number: int) -> Played:
         started, design = time.perf_counter(), self._design
         fixture = design.schedule.fixture(number)
         variant = design.variants[fixture.variant]
         entrants = [Entrant(name=variant.names[bot]) for bot in fixture.seating]
-        match = new_match(self._plan(fixture.condition, fixture.seed), entrants, fixture.seed)
+        match = new_match(self._plan(fixture), entrants, fixture.seed)
         with tempfile.TemporaryDirectory(prefix="turnyard-", ignore_cleanup_errors=True) as scratch:
             log, faults = Path(scratch) / log_name(number), _Faults(match.seats, scratch)
             launches = [
@@ -85,10 +86,10 @@ class Table:
         spec = parse_bot(bot, self._game)
         return replace(spec, command=anchored(spec.command)) if self._design.own_folders else spec
 
-    def _plan_with_map(self, condition: int, seed: int) -> MatchPlan:
-        plan = self._design.conditions[condition].plan()
-        game_map = plan.map_for(self._design.schedule.seats[condition], seed)
-        return replace(plan, scenario=replace(plan.scenario, map=game_map))
+    def _plan(self, fixture: Fixture) -> MatchPlan:
+        if self._planned is None or self._planned[0] != fixture.round:  # A round's matches share their map.
+            self._planned = fixture.round, self._design.plan(fixture)
+        return self._planned[1]
 
     def _launch(self, bot: str, seat: int, log: Path, faults: "_Faults") -> Launch:
         folder = None
@@ -111,7 +112,7 @@ class _Faults:
         self.seats = seats
         self.complaints: list[tuple[int, str]] = []
         self._misses, self._crashes, self._scratch = [0] * seats, [0] * seats, scratch
-        self._readers = [ReceiptReader(partial(self.complain, seat)) for seat in range(seats)]
+        self._reader = TurnReader([partial(self.complain, seat) for seat in range(seats)])
         self._over = False
 
     def complain(self, seat: int, text: str) -> None:
@@ -119,8 +120,8 @@ class _Faults:
             self.complaints.append((seat, text.replace(self._scratch + os.sep, FOLDER)))
 
     def read_receipts(self, after: Match) -> None:
+        self._reader.read(after)
         for seat, receipt in enumerate(after.receipts):
-            self._readers[seat].read(receipt)
             if receipt is not None and receipt.verdict != "accepted":
                 self._misses[seat] += receipt.verdict in ("missed", "timeout")
                 self._crashes[seat] += receipt.verdict == "crashed"

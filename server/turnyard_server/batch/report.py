@@ -15,6 +15,7 @@ from turnyard_server.batch.sprt import THRESHOLD, Decision, Sprt
 Verdict: TypeAlias = Literal["better", "worse", "unclear", "no_gain"]
 
 _ONE_MAP = "All matches were on one map, so the figures say little about others."
+_MAPS_AGAIN = "Maps were played again, so the intervals are too narrow if the bots repeat themselves."
 
 
 @dataclass(frozen=True)
@@ -79,12 +80,12 @@ def report_on(
     bots = [BotRecord(**vars(record_of(each)), name=name) for name, each in zip(names, by_bot, strict=True)]
     sweep = _sweep_records(by_variant)
     verdict, conclusion = (None, _conclude_sweep(sweep)) if len(sweep) > 1 else _conclude(bots, sprt)
-    one_map = design.conditions[0].scenario.map is not None
+    maps, map_warnings = _count_maps(design, results)
     return Report(
         **vars(break_down(by_bot[0])),
         game=design.conditions[0].game,
         matches=len(results),
-        maps=1 if one_map else len({result.seed for result in results}),
+        maps=maps,
         seed=design.schedule.seed,
         out=out,
         bots=bots,
@@ -93,7 +94,7 @@ def report_on(
         sprt=SprtReport(sprt.decision, sprt.low, sprt.high, sprt.llr, THRESHOLD) if sprt else None,
         verdict=verdict,
         conclusion=conclusion,
-        warnings=[*[_ONE_MAP] * one_map, *_fault_warnings(bots), *warnings],
+        warnings=[*map_warnings, *_fault_warnings(bots), *warnings],
         mean_match_ms=round(fmean(result.wall_ms for result in results), 1),
     )
 
@@ -105,6 +106,17 @@ def elo_text(elo: Estimate) -> str:
     if elo.value == -math.inf:
         return f"below {round(elo.high):+d}"
     return f"{round(elo.value):+d} ({round(elo.low):+d}..{round(elo.high):+d})"
+
+
+def _count_maps(design: Design, results: Sequence[Result]) -> tuple[int, list[str]]:
+    """Return how many maps were played, and a warning if they are too few."""
+    fixtures = (design.schedule.fixture(result.number) for result in results)
+    rounds = {fixture.round: fixture for fixture in fixtures}.values()
+    if not design.conditions[0].maps:
+        return len(rounds), []
+    maps = len({(len(fixture.seating), design.stock_map(fixture)) for fixture in rounds})
+    again = len({(fixture.condition, design.stock_map(fixture)) for fixture in rounds}) < len(rounds)
+    return maps, [_ONE_MAP] if maps == 1 else [_MAPS_AGAIN] * again
 
 
 def _sweep_records(by_variant: dict[str, list[Appearance]]) -> dict[str, SweepRecord]:

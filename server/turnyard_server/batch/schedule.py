@@ -6,7 +6,7 @@ sweep. A cycle has one round for each condition: a seat count with a choice of s
 
 from bisect import bisect_right
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -44,6 +44,10 @@ class Schedule:
         seed = Dice(self.seed).fork("round", round_number).below(2**63)
         return Fixture(round_number, condition, variant, line_up[-rotation:] + line_up[:-rotation], seed)
 
+    def deal(self, round_number: int, maps: int) -> int:
+        """Choose a round's map among so many. All are played, in a shuffled order, before any returns."""
+        return _shuffled(self.seed, maps)[round_number // len(self.seats) % maps]
+
     @cached_property
     def _round_starts(self) -> list[int]:
         return list(accumulate((seats * self.variants for seats in self.seats), initial=0))
@@ -57,3 +61,9 @@ class Schedule:
         lap, first = divmod(cycle, pool)
         ring = Dice(self.seed).fork("ring", lap).permutation(pool).tolist() if lap else range(pool)
         return (0, *(1 + ring[(first + step) % pool] for step in range(seats - 1)))
+
+
+@cache
+def _shuffled(seed: str, count: int) -> list[int]:
+    order: list[int] = Dice(seed).fork("maps").permutation(count).tolist()
+    return order

@@ -33,6 +33,8 @@ from turnyard_server.cli.match_options import NO_OPTIONS, MatchOptions, read_ass
 from turnyard_server.cli.results import DEFAULT_LOG_FOLDER
 from turnyard_server.cli.running import run
 from turnyard_server.cli.text import print_json, printable, say
+from turnyard_server.ladder.versions import version_of
+from turnyard_server.store.map_folder import no_map_for, read_maps
 
 DEFAULT_MATCHES, DEFAULT_SPRT_MATCHES = 100, 20_000
 MATCHES_MAX = 200_000
@@ -45,6 +47,8 @@ BOUND_MAX = 400
 class Comparison:
     seats: Repeatable = ()
     """Seat counts, such as 2,4. The first bot then has one seat, and the others are a pool for the rest."""
+    maps: Path | None = None
+    """A folder of map files, subfolders included. Those for other numbers of seats are left out."""
     vary: Repeatable = ()
     """A game setting's values as NAME=A,B,C; repeatable. NAME+NAME=A,B,C gives two settings each value."""
     sweep: Repeatable = ()
@@ -122,7 +126,7 @@ def batch(
     bots
         The candidate, then its opponents: each `house:NAME`, `classic:COMMAND` or `COMMAND`.
     matches
-        How many to play (100), or with --sprt the most (20000).
+        How many to play (100), or with --sprt the most (20000). With --maps, each map once by default.
     jobs
         How many to play at once. The default is one for each core.
     scheduler
@@ -131,13 +135,18 @@ def batch(
         Print the report as one line of JSON.
     """
     rules, bounds = load_game(game), comparison.bounds()
-    if matches is None:
-        matches = DEFAULT_SPRT_MATCHES if bounds else DEFAULT_MATCHES
     _check(bots, matches, jobs, scheduler)
     seats, conditions = _conditions(rules, options, comparison, len(bots))
     names, variants, specs = _cast(rules, bots, comparison.sweep)
-    watched = files_of(specs, [Path(name) for name in files.bot_files], files.ignore_files)
+    if matches is None and comparison.maps:
+        cycles = min(len(condition.maps) for condition in conditions)
+        matches = min(cycles * sum(seats) * len(variants), MATCHES_MAX)
+    matches = matches or (DEFAULT_SPRT_MATCHES if bounds else DEFAULT_MATCHES)
+    programs = [spec for spec in specs if spec.command]
+    watched = files_of(programs, [Path(name) for name in files.bot_files], files.ignore_files)
     command = _command(game, variants, seats, conditions, options.seed, bounds, files)
+    # By their content alone, since where they are installed may change.
+    command["the house bots' code"] = str([version_of(spec) for spec in specs if spec not in programs])
     out = files.out or default_folder(DEFAULT_LOG_FOLDER, game, [command, matches])
     with opened(out, command, options.seed, digests_of(watched), restart=files.restart) as folder:
         schedule = Schedule(folder.manifest.seed, len(bots), seats, len(variants))
@@ -157,10 +166,10 @@ def batch(
     (print_json if as_json else _print)(report)
 
 
-def _check(bots: Sequence[str], matches: int, jobs: int | None, scheduler: str | None) -> None:
+def _check(bots: Sequence[str], matches: int | None, jobs: int | None, scheduler: str | None) -> None:
     if len(bots) < 2:
         raise BadInput("a batch needs two bots or more: the candidate, then its opponents")
-    if not 1 <= matches <= MATCHES_MAX:
+    if matches is not None and not 1 <= matches <= MATCHES_MAX:
         raise BadInput(f"--matches takes 1 to {MATCHES_MAX}, not {matches}")
     if jobs is not None and not 1 <= jobs <= JOBS_MAX:
         raise BadInput(f"--jobs takes 1 to {JOBS_MAX}, not {jobs}")
@@ -174,14 +183,21 @@ def _conditions(
     game: AnyGame, options: MatchOptions, comparison: Comparison, bots: int
 ) -> tuple[tuple[int, ...], tuple[Condition, ...]]:
     """Plan each choice of settings at each seat count."""
-    seats, conditions = [], []
+    if comparison.maps and (options.map or options.rematch):
+        raise BadInput("--maps, --map and --rematch each bring maps; give one of them")
+    seats, conditions, stock = [], [], None
     for choice in designing.read_choices(comparison.vary, "--vary"):
         pairs = [f"{name}={value}" for names, value in choice.items() for name in names.split("+")]
         read_assignments(pairs, "--vary", [*game.settings_model.model_fields, *game.time_settings])
         for count in comparison.seat_counts(bots):
             plan = replace(options, set=(*options.set, *pairs)).plan(game, count)
+            if stock is None and comparison.maps:
+                stock = [found for _, found in read_maps(comparison.maps, game, plan.scenario.settings)]
+            maps = [found for found in stock or () if found.seats == count]
+            if comparison.maps and not maps:
+                raise no_map_for(count, comparison.maps)
             seats.append(count)
-            conditions.append(Condition.of(designing.label_of(choice), plan))
+            conditions.append(Condition.of(designing.label_of(choice), plan, maps))
     return tuple(seats), tuple(conditions)
 
 
@@ -225,7 +241,7 @@ def _command(
         "--own-folders": str(files.own_folders),
         "--bot-files or --ignore-files": ascii([files.bot_files, files.ignore_files]),
         "the settings": digest([condition.scenario.settings for condition in conditions]),
-        "the map": digest([[each.scenario.map, each.scenario.chance, each.bot_seed] for each in conditions]),
+        "the map": digest([[each.maps, each.scenario.chance, each.bot_seed] for each in conditions]),
         "the clock": digest([condition.time_control for condition in conditions]),
     }
 

@@ -10,7 +10,7 @@ from turnyard_rules.match.fold import Match
 from turnyard_rules.registry import load_game
 from turnyard_server.cli.flags import JsonFlag
 from turnyard_server.cli.match_options import NO_OPTIONS, MatchOptions
-from turnyard_server.cli.receipts import ReceiptReader
+from turnyard_server.cli.receipts import TurnReader
 from turnyard_server.cli.results import DEFAULT_LOG_FOLDER, print_result
 from turnyard_server.cli.running import run
 from turnyard_server.cli.text import say
@@ -55,13 +55,8 @@ def play_and_report(match: Match, specs: Sequence[BotSpec], log: Path | None, *,
         Launch(spec, partial(_complain, seat, spec.name), companion_path(log, seat, "stderr.txt"))
         for seat, spec in enumerate(specs)
     ]
-    readers = [ReceiptReader(launch.complain) for launch in launches]
-
-    def read_receipts(after: Match) -> None:
-        for reader, receipt in zip(readers, after.receipts, strict=True):
-            reader.read(receipt)
-
-    print_result(run(partial(play_local, match, launches, log, read_receipts)), log, as_json=as_json)
+    reader = TurnReader([launch.complain for launch in launches])
+    print_result(run(partial(play_local, match, launches, log, reader.read)), log, as_json=as_json)
 
 
 def _complain(seat: int, name: str, text: str) -> None:

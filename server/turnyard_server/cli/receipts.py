@@ -1,7 +1,10 @@
 """Tells a bot's author what the receipts say, without flooding the terminal."""
 
+from collections.abc import Sequence
+
 from turnyard_client.players.player import Complain
 from turnyard_protocol.messages import Receipt
+from turnyard_rules.match.fold import Match
 
 REMARKS_MAX = 3
 
@@ -30,3 +33,18 @@ class ReceiptReader:
             self._complain(text)
         elif self._remarks == REMARKS_MAX + 1:
             self._complain("further misses and rejected orders are only in the log")
+
+
+class TurnReader:
+    """Reads all seats' receipts of a local match."""
+
+    def __init__(self, complains: Sequence[Complain]) -> None:
+        self._complains, self._readers = complains, list(map(ReceiptReader, complains))
+
+    def read(self, after: Match) -> None:
+        for reader, receipt in zip(self._readers, after.receipts, strict=True):
+            reader.read(receipt)
+        if after.turn == 0:
+            for seat, playing in enumerate(after.game.in_play(after.state)):
+                if not playing and (receipt := after.receipts[seat]) and receipt.verdict == "accepted":
+                    self._complains[seat]("is out from the start, since the map gives it nothing")

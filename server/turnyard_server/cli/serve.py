@@ -1,7 +1,5 @@
 """`turnyard serve`."""
 
-import gc
-import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, fields
@@ -23,12 +21,13 @@ from turnyard_server.cli.flags import Flag, Repeatable
 from turnyard_server.cli.logging_setup import configure_logging
 from turnyard_server.cli.match_options import NO_OPTIONS, MatchOptions
 from turnyard_server.cli.running import run
-from turnyard_server.ladder.map_folder import read_maps
+from turnyard_server.cli.tuning import favour_the_event_loop, keep_memory_flat
 from turnyard_server.ladder.wording import counted
 from turnyard_server.net.certificates import Certificate
 from turnyard_server.net.policy import Policy, Seating
 from turnyard_server.service import Premises, Service, running_service
 from turnyard_server.store.accounts import HOUSE_PREFIX
+from turnyard_server.store.map_folder import no_map_for, read_maps
 from turnyard_server.web.spectating import Spectating
 
 USUAL_GATHER_S = 30
@@ -108,20 +107,13 @@ def serve(
     async def host() -> None:
         async with running_service(premises, policy) as service:
             print(_announcement(service, premises), flush=True)
-            _favour_the_event_loop()
+            favour_the_event_loop()
             await trio.sleep_forever()
 
+    keep_memory_flat()
     with suppress(KeyboardInterrupt):
         run(host)
     structlog.get_logger().info("stopped; unfinished matches resume at the next start")
-
-
-def _favour_the_event_loop() -> None:
-    # After each system call the loop waits this long for a thread that is making a map or a page.
-    sys.setswitchinterval(0.0002)
-    # A full collection stops every match. Few objects here form cycles, and the modules never die.
-    gc.freeze()
-    gc.set_threshold(5000, 5, 10)
 
 
 def _premises(config: Config) -> Premises:
@@ -152,10 +144,8 @@ def _policy(config: Config) -> Policy:
     maps = tuple(found for _, found in read_maps(config.maps, game, scenario.settings)) if config.maps else ()
     on_file = {game_map.seats for game_map in (scenario.map, *maps) if game_map is not None}
     sizes = sorted(set(config.seats or on_file or [2]))
-    if maps and (lacking := set(sizes) - on_file):
-        raise BadInput(
-            f"--maps {config.maps}: no map is for {min(lacking)} seats; add one, or change --seats"
-        )
+    if config.maps and (lacking := set(sizes) - on_file):
+        raise no_map_for(min(lacking), config.maps)
     for plan in () if maps else plans.values():
         for seats in sizes:  # Settings that allow no match should fail now, not when bots have come.
             plan.create([Entrant(name="trial")] * seats, seed=0)

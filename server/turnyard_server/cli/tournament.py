@@ -19,12 +19,12 @@ from turnyard_server.cli.standings import print_rows
 from turnyard_server.cli.text import say
 from turnyard_server.ladder.books import Books
 from turnyard_server.ladder.decisions import ROUNDS_MAX, Cancellation, Maps, Opening, Start
-from turnyard_server.ladder.map_folder import read_maps
 from turnyard_server.ladder.rulings import Tournament
 from turnyard_server.ladder.schedule import draw_schedule
 from turnyard_server.ladder.tournaments import Progress
 from turnyard_server.ladder.wording import counted, duration_text
 from turnyard_server.store.accounts import is_house
+from turnyard_server.store.map_folder import no_map_for, read_maps
 
 USUAL_ROUNDS = 5
 BUSIEST_SHOWN = 5
@@ -188,7 +188,7 @@ def _map_files(folder: Path, game: AnyGame, seats: int) -> tuple[str, ...]:
         text for text, found in read_maps(folder, game, game.settings_model()) if found.seats == seats
     )
     if not files:
-        raise BadInput(f"--maps {folder}: no map is for {seats} seats; add one, or change --seats")
+        raise no_map_for(seats, folder)
     return files
 
 

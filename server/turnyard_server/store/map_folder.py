@@ -1,4 +1,4 @@
-"""Reads an organiser's folder of maps."""
+"""Reads the folder that `--maps` names."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -16,7 +16,7 @@ _CLUTTER = (".", "readme", "license", "licence", "thumbs.db", "desktop.ini", "__
 def read_maps(folder: Path, game: AnyGame, settings: Any) -> Iterator[tuple[str, GameMap]]:
     """Yield the text and the map of each file, subfolders included, in the order of their paths."""
     if not folder.is_dir():
-        raise BadInput(f"--maps {folder}: there is no such folder; for a single file, `serve` has --map")
+        raise BadInput(f"--maps {folder}: there is no such folder; a single file takes --map")
     found = (
         path for path in folder.rglob("*") if path.is_file() and not _is_clutter(path.relative_to(folder))
     )
@@ -28,6 +28,10 @@ def read_maps(folder: Path, game: AnyGame, settings: Any) -> Iterator[tuple[str,
             text = read_text(path)
             game_map = game.read_map(text, settings, None)
         yield text, game_map
+
+
+def no_map_for(seats: int, folder: Path) -> BadInput:
+    return BadInput(f"--maps {folder}: no map is for {seats} seats; add one, or change --seats")
 
 
 def _is_clutter(path: Path) -> bool:
