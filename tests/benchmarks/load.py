@@ -127,8 +127,11 @@ async def generate(server, bots, seconds):
     await asyncio.sleep(ARRIVAL_S + 3)
     gc.freeze()
     tally.measuring, started, memory, running = True, (cpu_s(pid), time.process_time()), [], []
+    tails = []
     for _ in range(10):
+        earlier = len(tally.gaps_ms)
         await asyncio.sleep(seconds / 10)
+        tails.append(f"{statistics.quantiles(tally.gaps_ms[earlier:], n=100)[98]:.0f}")
         memory.append(f"{resident_mib(pid):.0f}")
         running.append(len(tally.playing))
     for task in tasks:
@@ -140,6 +143,7 @@ async def generate(server, bots, seconds):
         f"last answer to next turn, ms: median {centiles[49]:.1f}, 99% {centiles[98]:.1f},",
         f"worst {max(tally.gaps_ms):.0f}",
     )
+    print(f"the 99% over time, ms: {' '.join(tails)}")
     print(f"the server's memory over time, MiB: {' '.join(memory)}")
     shares = (cpu_s(pid) - started[0]) / seconds, (time.process_time() - started[1]) / seconds
     print(f"share of a core: the server {shares[0]:.0%}, the generator {shares[1]:.0%}")

@@ -22,8 +22,8 @@ def descriptor_of(stream: trio.abc.AsyncResource) -> Callable[[], int] | None:
 
 async def receive_some(stream: trio.abc.ReceiveStream) -> bytes | bytearray:
     """Wait and then read. trio tries to read first, which takes twice as long when the peer is thinking."""
-    if (descriptor := descriptor_of(stream)) is not None and descriptor() >= 0:
-        await trio.lowlevel.wait_readable(descriptor())
+    if (descriptor := descriptor_of(stream)) is not None and (number := descriptor()) >= 0:
+        await trio.lowlevel.wait_readable(number)
         try:
             return os.read(descriptor(), READ_BYTES)
         except BlockingIOError:

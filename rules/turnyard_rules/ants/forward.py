@@ -1,7 +1,6 @@
 """Starts from any position. An imagined one holds what the seat knows, and invents nothing."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -24,8 +23,7 @@ class Forward(ForwardModel[State, View, Board]):
         torus = start.arena.torus
         owner_numbers = start.owner_numbers.copy()
         owner_numbers[0] = range(start.arena.seats)
-        state = replace(
-            start,
+        state = start.but(
             turn=board.turn,
             ant_squares=torus.square(seen.ants[:, 0], seen.ants[:, 1]),
             ant_seats=seen.ants[:, 2].astype(start.ant_seats.dtype),

@@ -108,14 +108,14 @@ class Torus:
 
     def around(self, squares: Table, radius2: int) -> Table:
         """Return a row for each square, holding once each square within that squared distance."""
-        down, right = _disc(self.rows, self.cols, radius2)
+        down, right = self._disc(radius2)
         row, col = np.divmod(squares[:, None], self.cols)
         near: Table = self.square(row + down, col + right)
         return near
 
     def near(self, marks: Table, squares: Table, radius2: int) -> Table:
         """Return what `spread` gives these squares, by looking round each if they are few."""
-        few = len(squares) * len(_disc(self.rows, self.cols, radius2)[0]) < self.size // 10
+        few = len(squares) * len(self._disc(radius2)[0]) < self.size // 10
         if not few:
             return self.spread(marks, radius2).take(squares)
         found: Table = np.bitwise_or.reduce(marks.take(self.around(squares, radius2)), axis=1)
@@ -150,6 +150,10 @@ class Torus:
 
     def reachable(self, square: int, walkable: Mask) -> Mask:
         return self.steps_from(square, walkable) < UNREACHABLE
+
+    def _disc(self, radius2: int) -> tuple[Table, Table]:
+        side = 2 * isqrt(radius2) + 1  # All maps with room for the whole disc share one.
+        return _disc(min(self.rows, side), min(self.cols, side), radius2)
 
     @cached_property
     def _destinations(self) -> Table:

@@ -63,15 +63,19 @@ def judge(state: State, orders: Sequence[Orders]) -> Ruling:
     ruling = Ruling(moves, [[] for _ in orders], np.zeros(len(orders), np.bool_))
     if np.count_nonzero(obeyed < none) < len(table):
         repeated = np.arange(len(table)) > obeyed[ants]
-        flaws = np.select([~aimed, ~inside, ~owned, repeated, blocked], range(len(_REASONS)), -1)
-        for seat, own_flaws in enumerate(np.split(flaws, np.cumsum(counts)[:-1])):
-            ruling.rejected[seat] = _rejections(orders[seat], own_flaws)
-            ruling.invalid[seat] = ((own_flaws >= 0) & (own_flaws != _BLOCKED)).any()
+        flaws = np.array((~aimed, ~inside, ~owned, repeated, blocked))
+        _reject(ruling, orders, np.logical_or.reduce(flaws), flaws.argmax(axis=0))
     return ruling
 
 
-def _rejections(orders: Orders, flaws: Table) -> list[Rejection]:
-    return [
-        Rejection(index=index, reason=_REASONS[flaws[index]].format(*orders[index].tolist()))
-        for index in (flaws >= 0).nonzero()[0][:REJECTIONS_LISTED_MAX].tolist()
-    ]
+def _reject(ruling: Ruling, orders: Sequence[Orders], flawed: Mask, first_flaws: Table) -> None:
+    end = 0
+    for seat, own in enumerate(orders):
+        start, end = end, end + len(own)
+        if not len(indexes := flawed[start:end].nonzero()[0]):
+            continue
+        flaws = first_flaws[start:end][indexes].tolist()
+        ruling.invalid[seat] = min(flaws) < _BLOCKED
+        for index, flaw in zip(indexes[:REJECTIONS_LISTED_MAX].tolist(), flaws, strict=False):
+            reason = _REASONS[flaw].format(*own[index].tolist())
+            ruling.rejected[seat].append(Rejection(index=index, reason=reason))

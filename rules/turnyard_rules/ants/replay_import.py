@@ -73,7 +73,7 @@ def recording_of(replay: Replay) -> Recording[Chance]:
         dominance.append(state.dominant_turns)
 
     settings = scenario.settings.model_copy(update={"cutoff_turn": _cutoff_turn(replay, dominance)})
-    _compare_end(replay, replace(state, arena=Arena(settings, scenario.map)))
+    _compare_end(replay, state.but(arena=Arena(settings, scenario.map)))
     names = [name or "" for name in replay.playernames] + [""] * scenario.map.seats
     return Recording(replace(scenario, settings=settings), names[: scenario.map.seats], all_plays)
 

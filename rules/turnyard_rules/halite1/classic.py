@@ -51,8 +51,8 @@ def _short_numbers(line: bytes) -> Table | None:
     if np.count_nonzero(is_digit[:-2] & is_digit[1:-1] & is_digit[2:]):
         return None
     ends = (is_digit[1:-1] > is_digit[2:]).nonzero()[0]
-    pairs: Table = 10 * values[:-1] + values[1:]
-    return pairs.take(ends).astype(np.int64)
+    numbers: Table = (10 * values[:-1] + values[1:]).take(ends)
+    return numbers.astype(np.int64)
 
 
 def _in_threes(numbers: Table) -> Orders:

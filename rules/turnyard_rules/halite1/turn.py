@@ -48,7 +48,8 @@ def grow(state: State, moves: ByteGrid) -> NDArray[np.int16]:
     """Return each square's strength. What exceeds the most is lost when the pieces merge."""
     resting = np.logical_and(moves == _STILL, state.owner)
     growth = state.arena.production * resting.view(np.uint8)
-    return state.strength.astype(np.int16) + growth.astype(np.int16)
+    grown: NDArray[np.int16] = state.strength.astype(np.int16) + growth.astype(np.int16)
+    return grown
 
 
 def move_and_merge(state: State, strength: NDArray[np.int16], moves: ByteGrid) -> Field:

@@ -1,7 +1,6 @@
 """Starts from any position. A board tells all but the past that breaks ties."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -21,8 +20,7 @@ class Forward(ForwardModel[State, View, Board]):
         game_map = Map(seats=briefing.seats, shipyards=briefing.shipyards, halite=board.halite)
         ids, owners, xs, ys, cargo, _ = view.ships.T
         _, builders, site_xs, site_ys = view.dropoffs.T
-        state = replace(
-            opening(briefing.settings, game_map),
+        state = opening(briefing.settings, game_map).but(
             turn=turn,
             ships=np.array([ids, owners, ys * width + xs, cargo]),
             dropoffs=np.column_stack((builders, site_ys * width + site_xs)),

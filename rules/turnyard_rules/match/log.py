@@ -1,6 +1,5 @@
 """Reads a log: any turn, any seat's messages, and a check of the whole."""
 
-import re
 from bisect import bisect_left
 from collections import deque
 from collections.abc import Iterator
@@ -113,8 +112,8 @@ class MatchLog:
 
     def commits(self, *words: str) -> Iterator[Commit]:
         """Yield each turn's events as stored, unplayed. Given words, skip the lines with none of them."""
-        wanted = re.compile(b"|".join(re.escape(word.encode()) for word in words))
-        return (self._read(turn, line) for turn, line in self._lines(0) if wanted.search(line))
+        wanted = [word.encode() for word in words or [""]]
+        return (self._read(turn, line) for turn, line in self._lines(0) if any(map(line.count, wanted)))
 
     def scenario(self) -> Scenario[Any]:
         """Return the start, the settings and the luck, for a rematch."""

@@ -1,7 +1,6 @@
 """Recovers a match from a playback string, which holds positions but no orders, faults or settings."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import combinations, zip_longest
 
 import numpy as np
@@ -104,7 +103,7 @@ def _infer_plays(state: State, frame: Frame, faults: list[Fault]) -> list[Play]:
     # Only a drop makes a fleet vanish in flight. The rest is decided by the fleets that land.
     lands = state.fleets[:, REMAINING] <= 1
     certain = [seat for seat in leaving if seat + 1 in state.fleets[~lands, OWNER]]
-    battlefield = replace(state, fleets=state.fleets[lands])
+    battlefield = state.but(fleets=state.fleets[lands])
     for doubtful in _subsets([seat for seat in leaving if seat not in certain]):
         dropped, attempt = [*certain, *doubtful], list(plays)
         for seat in dropped:

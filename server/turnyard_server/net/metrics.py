@@ -1,6 +1,10 @@
 """What the server counts, for Prometheus."""
 
+from typing import get_args
+
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+
+from turnyard_protocol.messages import Verdict
 
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1.0)
 
@@ -22,7 +26,8 @@ class Metrics:
         self.paused = gauge("matches_paused", "Matches waiting for a full or failing disk")
         self.stalled = gauge("stalled_seconds", "The server's own pauses, which no bot was charged")
         self.finished = counter("matches_finished", "Matches played to their end", "game")
-        self.answers = counter("answers", "Turns of seats", "verdict")
+        answers = counter("answers", "Turns of seats", "verdict")
+        self.answers = {verdict: answers.labels(verdict) for verdict in get_args(Verdict)}
         self.refusals = counter("refusals", "Connections closed with an error", "code")
         self.saving = Histogram(
             "save_seconds", "Time to save a turn", namespace="turnyard", registry=registry, buckets=_SECONDS

@@ -67,7 +67,7 @@ class Room:
         for number, (seat, receipt) in enumerate(zip(self.seats, match.receipts, strict=True)):
             seat.turn_committed()
             if receipt is not None:
-                self._metrics.answers.labels(receipt.verdict).inc()
+                self._metrics.answers[receipt.verdict].inc()
                 if receipt.verdict not in ("accepted", "malformed"):
                     self.logger.info(
                         f"seat {receipt.verdict}", seat=number, name=seat.entrant.name, turn=match.turn

@@ -4,6 +4,7 @@ import signal
 import textwrap
 from abc import abstractmethod
 from contextlib import suppress
+from typing import NamedTuple
 
 import trio
 
@@ -20,8 +21,17 @@ EXIT_GRACE_S = 0.25  # After its input ends, for a bot to save its own files.
 COMPLAINTS_MAX = 5
 
 
+class Child(NamedTuple):
+    """A bot's process, and where what it prints and what goes wrong with it are to go."""
+
+    tree: ProcessTree
+    stderr: StderrFile
+    complain: Complain
+
+
 class ChildPlayer(Player):
-    def __init__(self, game: AnyGame, tree: ProcessTree, stderr: StderrFile, complain: Complain) -> None:
+    def __init__(self, game: AnyGame, child: Child) -> None:
+        tree, stderr, complain = child
         assert tree.process.stdin is not None
         assert tree.process.stdout is not None
         assert tree.process.stderr is not None

@@ -10,18 +10,19 @@ from typing import Any
 
 import trio
 
-from turnyard_client.players.child import ChildPlayer
+from turnyard_client.players.child import Child, ChildPlayer
 from turnyard_protocol.limits import DETAIL_CHARS_MAX
 from turnyard_protocol.messages import Answer, Fault, Finish, MatchMessage, Question, Start, Turn
 from turnyard_rules.classic import ClassicProtocol, Reading
+from turnyard_rules.game import AnyGame
 from turnyard_rules.turns import Orders
 
 UNTAKEN_BYTES_MAX = 4 * 2**20
 
 
 class ClassicChild(ChildPlayer):
-    def __init__(self, protocol: ClassicProtocol[Any, Any], *arguments: Any) -> None:
-        super().__init__(*arguments)
+    def __init__(self, game: AnyGame, child: Child, protocol: ClassicProtocol[Any, Any]) -> None:
+        super().__init__(game, child)
         self._protocol = protocol
         self._briefing: Any = None
         self._questions: deque[Question] = deque()  # The bot is working on the first.

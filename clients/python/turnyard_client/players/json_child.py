@@ -1,22 +1,21 @@
 """A child process that speaks our JSON protocol. Towards it, we are the server."""
 
-from typing import Any
-
 import trio
 
-from turnyard_client.players.child import ChildPlayer
+from turnyard_client.players.child import Child, ChildPlayer
 from turnyard_client.players.player import crash_answer
 from turnyard_protocol.connection import ServerEnd
 from turnyard_protocol.errors import SURVIVABLE, Code, PeerError
 from turnyard_protocol.messages import Answer, Hello, MatchMessage, Question, Result, Start, Turn, Welcome
 from turnyard_rules.errors import quoted
+from turnyard_rules.game import AnyGame
 
 MISTAKES_MAX = 10_000
 
 
 class JsonChild(ChildPlayer):
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
+    def __init__(self, game: AnyGame, child: Child) -> None:
+        super().__init__(game, child)
         self._end = ServerEnd()
         self._held: list[MatchMessage] = []  # Until it has said hello.
         self._unanswered: Question | None = None

@@ -12,7 +12,7 @@ import trio
 
 from turnyard_client.bot import Bot
 from turnyard_client.mind import Mind
-from turnyard_client.players.child import ChildPlayer
+from turnyard_client.players.child import Child, ChildPlayer
 from turnyard_client.players.classic_child import ClassicChild
 from turnyard_client.players.json_child import JsonChild
 from turnyard_client.players.player import Complain, Player
@@ -129,10 +129,10 @@ async def _start_child(game: AnyGame, launch: Launch) -> ChildPlayer:
         raise BadInput(
             f"{program} cannot be started ({error.strerror}); a script needs its interpreter"
         ) from error
-    arguments = (game, tree, StderrFile(launch.stderr_path), launch.complain)
+    child = Child(tree, StderrFile(launch.stderr_path), launch.complain)
     if launch.spec.classic is None:
-        return JsonChild(*arguments)
-    return ClassicChild(game.classic[launch.spec.classic], *arguments)
+        return JsonChild(game, child)
+    return ClassicChild(game, child, game.classic[launch.spec.classic])
 
 
 async def _await_hellos(children: Sequence[ChildPlayer], patience_s: float) -> None:
