@@ -23,6 +23,7 @@ class Contest(NamedTuple):
     start: tuple[str, str]  # Our option, and the file that it takes.
     peer_options: str
     batch_size: int
+    peer_runs: int  # In a round. Enough to last some seconds, so that both sides meet the machine's moods.
 
 
 CONTESTS = {
@@ -32,10 +33,15 @@ CONTESTS = {
         "--map_file {matches}/ants.map --turns 1000 --engine_seed 1 --player_seed 1 --food_rate 8 8 "
         "--food_turn 28 28 --food_start 125 125 --food_visible 4 4 --log_dir . --log_replay --nolaunch",
         8,
+        1,
     ),
-    "halite1": Contest(4, ("--map", "halite1.map"), "-q -d '50 50' -s 42", 32),
-    "halite3": Contest(4, ("--rematch", "halite3.hlt"), "--width 64 --height 64 -s 1 --no-compression", 48),
-    "planetwars": Contest(2, ("--map", "planetwars.map"), "{matches}/planetwars.map 1000 200 log.txt", 160),
+    "halite1": Contest(4, ("--map", "halite1.map"), "-q -d '50 50' -s 42", 32, 3),
+    "halite3": Contest(
+        4, ("--rematch", "halite3.hlt"), "--width 64 --height 64 -s 1 --no-compression", 48, 24
+    ),
+    "planetwars": Contest(
+        2, ("--map", "planetwars.map"), "{matches}/planetwars.map 1000 200 log.txt", 160, 32
+    ),
 }
 
 
@@ -73,7 +79,10 @@ def measure(game, matches, peer, rounds, scratch):
     for number in range(rounds):
         if peer:
             options = shlex.split(contest.peer_options.format(matches=shlex.quote(str(matches))))
-            theirs.append(timed([*shlex.split(peer), *options, *commands], scratch))
+            runs = [
+                timed([*shlex.split(peer), *options, *commands], scratch) for _ in range(contest.peer_runs)
+            ]
+            theirs.append(Run(*map(statistics.mean, zip(*runs, strict=True))))
         batch = ["batch", game, *match, "--matches", size, "--jobs", 1, "--out", f"batch{number}"]
         batches.append(timed([*TURNYARD, *batch], scratch))
         plays.append(timed([*TURNYARD, "play", game, *match, "--log", "log"], scratch))

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from turnyard_protocol.limits import DETAIL_CHARS_MAX, ORDER_NUMBER_MAX, ORDERS_MAX, SEATS_MAX
+from turnyard_protocol.limits import DETAIL_CHARS_MAX, ORDERS_MAX, SEATS_MAX
 from turnyard_protocol.time_control import TimeControl
 from turnyard_rules.classic import ClassicProtocol, Reading, clamped
 from turnyard_rules.errors import quoted
@@ -15,7 +15,7 @@ from turnyard_rules.planetwars.view import Briefing, View
 # The engine split a line at single spaces, and then let other white space around a number pass.
 _EDGE, _GAP, _NUMBER = rb"[ \t\r\v\f]*", rb"[\t\r\v\f]* [\t\r\v\f]*", rb"[+-]?[0-9]+"
 _ORDER_LINES = re.compile(rb"(?:%s%s%s\n){0,%d}" % (_EDGE, _GAP.join([_NUMBER] * 3), _EDGE, ORDERS_MAX))
-_SAFE_DIGITS = len(str(ORDER_NUMBER_MAX)) - 1
+_TIDY_ANSWER = re.compile(rb"((?:[0-9]{1,9}+ [0-9]{1,9}+ [0-9]{1,9}+\r?\n){1,%d})go\r?\n" % ORDERS_MAX)
 
 
 class Classic(ClassicProtocol[Briefing, View]):
@@ -37,13 +37,15 @@ class Classic(ClassicProtocol[Briefing, View]):
 
     def answer_end(self, output: bytes) -> int | None:
         """An answer ends with its first line that is no order: either `go`, or one that drops the bot."""
+        if tidy := _TIDY_ANSWER.match(output):
+            return tidy.end()
         return output.find(b"\n", _end_of_orders(output)) + 1 or None
 
     def read(self, briefing: Briefing, answer: bytes) -> Reading:
+        if tidy := _TIDY_ANSWER.match(answer):  # As every starter kit writes it.
+            return Reading(np.fromstring(tidy[1], dtype=np.int64, sep=" ").reshape(-1, 3))
         end = _end_of_orders(answer)
-        words = answer[:end].split()
-        parse = int if max(map(len, words), default=0) <= _SAFE_DIGITS else clamped
-        orders = np.fromiter(map(parse, words), np.int64, len(words)).reshape(-1, 3)
+        orders = np.fromiter(map(clamped, answer[:end].split()), np.int64).reshape(-1, 3)
         line, finished, _ = answer[end:].partition(b"\n")
         if not finished or line.strip().lower() == b"go":
             return Reading(orders)

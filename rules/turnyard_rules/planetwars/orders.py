@@ -2,9 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
 from turnyard_protocol.messages import Rejection
 from turnyard_rules.planetwars.state import State
 from turnyard_rules.turns import Orders
@@ -18,42 +15,34 @@ class Launch(NamedTuple):
     ships: int
 
 
-def first_illegal(state: State, player: int, orders: Orders) -> Rejection | None:
-    """Judge a player's orders in sequence. Those after an illegal one are never looked at."""
-    if not len(orders):
+class Docks:
+    """The planets' ships, while a turn's orders take them. There are few orders, so NumPy would not pay."""
+
+    def __init__(self, state: State) -> None:
+        self.stocks: list[int] = state.ships.tolist()
+        self.sent: dict[tuple[int, int], int] = {}
+        """The ships of all legal orders, by source and destination."""
+        self._owners: list[int] = state.owners.tolist()
+
+    def carry_out(self, player: int, orders: Orders) -> Rejection | None:
+        """Follow a player's orders in sequence, up to the first illegal one."""
+        owners, stocks, sent, planets = self._owners, self.stocks, self.sent, len(self.stocks)
+        for index, (source, destination, ships) in enumerate(orders.tolist()):
+            on_the_map = 0 <= source < planets and 0 <= destination < planets
+            if not (on_the_map and owners[source] == player and 0 <= ships <= stocks[source]):
+                return Rejection(index=index, reason=self._flaw(player, Launch(source, destination, ships)))
+            if ships:
+                stocks[source] -= ships
+                sent[source, destination] = sent.get((source, destination), 0) + ships
         return None
-    sources, destinations, ships = orders.T
-    illegal = (
-        (np.minimum(np.minimum(sources, destinations), ships) < 0)
-        | (np.maximum(sources, destinations) >= len(state.owners))
-        | (state.owners.take(sources, mode="clip") != player)
-    )
-    index = int(illegal.argmax())
-    sound = index if illegal[index] else len(orders)
-    if overdraft := _first_overdraft(state, sources[:sound], ships[:sound]):
-        return overdraft
-    if sound == len(orders):
-        return None
-    return Rejection(index=sound, reason=_flaw(state, player, Launch(*orders[sound].tolist())))
 
-
-def _first_overdraft(state: State, sources: NDArray[np.int64], ships: NDArray[np.int64]) -> Rejection | None:
-    overdrawn = np.bincount(sources, ships, len(state.ships)) > state.ships
-    if not np.count_nonzero(overdrawn):
-        return None
-    stocks = state.ships.tolist()
-    for index, (source, wanted) in enumerate(zip(sources.tolist(), ships.tolist(), strict=True)):
-        if wanted > stocks[source]:
-            reason = f"Planet {source} has only {stocks[source]} ships left this turn, not {wanted}"
-            return Rejection(index=index, reason=reason)
-        stocks[source] -= wanted
-    raise AssertionError("a sum was too large, but none of its parts")
-
-
-def _flaw(state: State, player: int, order: Launch) -> str:
-    for planet in (order.source, order.destination):
-        if not 0 <= planet < len(state.owners):
-            return f"There is no planet {planet}; they are numbered from 0 to {len(state.owners) - 1}"
-    if state.owners[order.source] != player:
-        return f"Planet {order.source} is not yours"
-    return f"The number of ships cannot be negative, as {order.ships} is"
+    def _flaw(self, player: int, order: Launch) -> str:
+        for planet in (order.source, order.destination):
+            if not 0 <= planet < len(self.stocks):
+                return f"There is no planet {planet}; they are numbered from 0 to {len(self.stocks) - 1}"
+        if self._owners[order.source] != player:
+            return f"Planet {order.source} is not yours"
+        if order.ships < 0:
+            return f"The number of ships cannot be negative, as {order.ships} is"
+        left = self.stocks[order.source]
+        return f"Planet {order.source} has only {left} ships left this turn, not {order.ships}"

@@ -1,6 +1,6 @@
 """A turn, stage by stage."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from turnyard_protocol.messages import Fault, Rejection
 from turnyard_rules.planetwars.chance import Chance
 from turnyard_rules.planetwars.maps import NEUTRAL
-from turnyard_rules.planetwars.orders import first_illegal
+from turnyard_rules.planetwars.orders import Docks
 from turnyard_rules.planetwars.state import (
     DESTINATION,
     FLEET_COLUMNS,
@@ -33,8 +33,7 @@ _FATE_AFTER: dict[Fault | None, int] = {
 
 
 class Rulings(NamedTuple):
-    sent: Numbers
-    """The ships of all legal orders, by source and destination."""
+    docks: Docks
     fates: list[int]
     rejected: list[list[Rejection]]
 
@@ -49,11 +48,10 @@ def set_up(state: State, faults: Sequence[Fault | None]) -> Step[State, Chance |
 
 def play_turn(state: State, plays: Sequence[Play], chance: Chance | None) -> Step[State, Chance | None]:
     arena = state.arena
-    sent, fates, rejected = take_orders(state, plays)
-    ships = state.ships - sent.sum(axis=1, dtype=np.int32)
+    docks, fates, rejected = take_orders(state, plays)
     owners, fleets = drop(state, fates)
-    launched, chance = as_recorded(launch(sent, owners, arena.trips), chance)
-    ships = grow(owners, ships, arena.growth)
+    launched, chance = as_recorded(launch(docks.sent, owners, arena.trips), chance)
+    ships = grow(owners, np.array(docks.stocks, np.int32), arena.growth)
     fleets, landing = fly(fleets, launched)
     owners, ships = fight(forces_at_planets(owners, ships, landing, arena.seats), owners)
     after = State(arena, state.turn + 1, owners, ships, fleets, eliminate(fates, owners, fleets))
@@ -62,20 +60,13 @@ def play_turn(state: State, plays: Sequence[Play], chance: Chance | None) -> Ste
 
 def take_orders(state: State, plays: Sequence[Play]) -> Rulings:
     """Add up each seat's orders as far as they are legal, and see who is to be dropped."""
-    rulings = Rulings(np.zeros(state.arena.trips.shape, np.int32), state.fates.tolist(), [[] for _ in plays])
-    legal = []
+    docks, fates, rejected = rulings = Rulings(Docks(state), state.fates.tolist(), [[] for _ in plays])
     for seat, (orders, fault) in enumerate(plays):
-        if not state.playing[seat]:
-            continue
-        rulings.fates[seat] = _FATE_AFTER[fault]
-        if rejection := first_illegal(state, seat + 1, orders):
-            rulings.fates[seat] = Fate.ILLEGAL
-            rulings.rejected[seat].append(rejection)
-            orders = orders[: rejection.index]
-        legal.append(orders)
-    if legal:
-        sources, destinations, ships = np.concatenate(legal).T
-        np.add.at(rulings.sent.reshape(-1), sources * len(state.ships) + destinations, ships.astype(np.int32))
+        if state.playing[seat]:
+            fates[seat] = _FATE_AFTER[fault]
+            if rejection := docks.carry_out(seat + 1, orders):
+                fates[seat] = Fate.ILLEGAL
+                rejected[seat].append(rejection)
     return rulings
 
 
@@ -89,17 +80,15 @@ def drop(state: State, fates: list[int]) -> tuple[Numbers, Numbers]:
     return owners, fleets
 
 
-def launch(sent: Numbers, owners: Numbers, trips: Numbers) -> Numbers:
+def launch(sent: Mapping[tuple[int, int], int], owners: Numbers, trips: Numbers) -> Numbers:
     """Make a fleet for each route with ships on it. What a dropped seat has sent is lost."""
-    routes = np.logical_and(sent, owners[:, None]).reshape(-1).nonzero()[0]
-    sources, destinations = np.divmod(routes, len(owners))
-    fleets = np.empty((len(routes), len(FLEET_COLUMNS)), np.int32)
-    fleets[:, OWNER] = owners.take(sources)
-    fleets[:, SHIPS] = sent.take(routes)
-    fleets[:, SOURCE] = sources
-    fleets[:, DESTINATION] = destinations
-    fleets[:, TRIP] = fleets[:, REMAINING] = trips.take(routes)
-    return fleets
+    numbers: list[int] = []
+    owner_of = owners.tolist()
+    for source, destination in sorted(sent):
+        if owner_of[source] != NEUTRAL:
+            trip = trips.item(source, destination)
+            numbers += owner_of[source], sent[source, destination], source, destination, trip, trip
+    return np.array(numbers, np.int32).reshape(-1, len(FLEET_COLUMNS))
 
 
 def as_recorded(launched: Numbers, chance: Chance | None) -> tuple[Numbers, Chance | None]:
