@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from turnyard_protocol.messages import Rejection
+from turnyard_rules.caching import cached_property
 from turnyard_rules.dice import Dice, match_dice
 from turnyard_rules.display import Tally
 from turnyard_rules.errors import BadInput

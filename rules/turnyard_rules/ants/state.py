@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +14,7 @@ from turnyard_rules.ants.maps import ANTS, ANTS_ON_HILLS, FOOD, HILLS, WATER, Ma
 from turnyard_rules.ants.settings import Settings
 from turnyard_rules.ants.sight import UNMET, Sight, look
 from turnyard_rules.arrays import Mask
+from turnyard_rules.caching import cached_property
 from turnyard_rules.turns import Position
 
 NOBODY, THE_FOOD = -1, SEATS_MAX

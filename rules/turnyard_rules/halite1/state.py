@@ -1,12 +1,12 @@
 """A position."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from turnyard_rules.arrays import Mask, sum_by_seat
+from turnyard_rules.caching import cached_property
 from turnyard_rules.halite1.grids import STEPS, STRENGTH_MAX, ByteGrid, shifted
 from turnyard_rules.halite1.maps import Map
 from turnyard_rules.halite1.settings import Settings, contest_turn_limit
@@ -35,6 +35,12 @@ class Arena:
         """The number of the square reached, by direction and then by the number of the square left."""
         numbers = np.arange(self.production.size).reshape(self.production.shape)
         return shifted(numbers).reshape(len(STEPS), -1)
+
+    @cached_property
+    def direction_rows(self) -> NDArray[np.intp]:
+        """Where each direction's row of `destinations` begins. One that is none of the five stays still."""
+        directions = np.arange(256)
+        return np.where(directions < len(STEPS), directions * self.production.size, 0)
 
     @cached_property
     def tags(self) -> NDArray[np.uint8]:

@@ -17,7 +17,7 @@ Field: TypeAlias = NDArray[np.int16]
 """The board in mid-turn, when a square may hold a piece of every owner. Each owner has these two grids:"""
 STRENGTH, PRESENCE = 0, 1
 
-_STILL, _WEST = Direction.STILL.value, Direction.WEST.value  # NumPy is slow to take an enum.
+_STILL = Direction.STILL.value  # NumPy is slow to take an enum.
 
 
 def set_up(state: State, faults: Sequence[Fault | None]) -> Step[State, None]:
@@ -56,9 +56,8 @@ def move_and_merge(state: State, strength: NDArray[np.int16], moves: ByteGrid) -
     """Move what is on every square. A neutral one stays, as does a piece with an unknown direction."""
     arena, area = state.arena, state.owner.size
     squares = arena.destinations[_STILL]
-    directions = (moves * (moves <= _WEST).view(np.uint8)).astype(np.intp).ravel()
     own_grids = state.owner.astype(np.intp).ravel() * (2 * area)
-    arrivals = own_grids + arena.destinations.take(directions * area + squares)
+    arrivals = own_grids + arena.destinations.take(arena.direction_rows.take(moves.ravel()) + squares)
 
     field = np.zeros((1 + arena.seats, 2, *moves.shape), dtype=np.int16)
     strengths, presences = field.ravel(), field.ravel()[area:]

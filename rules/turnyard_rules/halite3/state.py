@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from turnyard_protocol.limits import SEATS_MAX
 from turnyard_protocol.tables import Table
 from turnyard_rules.arrays import Mask
+from turnyard_rules.caching import cached_property
 from turnyard_rules.halite3.maps import Map
 from turnyard_rules.halite3.settings import Settings, turn_limit
 from turnyard_rules.halite3.view import STATUS_NAMES, Briefing, View
@@ -22,6 +23,8 @@ NOBODY = -1
 CELL_HALITE_MAX = 2**31 - 1
 STEPS = ((0, 0), (0, -1), (0, 1), (1, 0), (-1, 0))
 """The change of x and y for each action from `STAY` to `WEST`."""
+
+_SEAT_FLAGS = (1 << np.arange(SEATS_MAX)).astype(np.int16)
 
 
 class Status(IntEnum):
@@ -76,11 +79,11 @@ class Surroundings:
 
     def count_foreign(self, cells: Numbers, owners: Numbers) -> Numbers:
         """Count, for each of these things, those of other owners around it. No two may share a cell."""
-        places, flags = self._places[cells], (1 << owners).astype(np.int16)
+        places, flags = self._places[cells], _SEAT_FLAGS[owners]
         standing = np.zeros(self._size, dtype=np.int16)
         standing[places + self._copies] = flags
-        foreign = (standing.take(places + self._offsets) & ~flags) != 0
-        counts: Numbers = np.add.reduce(foreign, axis=0, dtype=np.int16)
+        foreign = standing.take(places + self._offsets) & ~flags
+        counts: Numbers = np.add.reduce(np.sign(foreign), axis=0, dtype=np.int16)
         return counts
 
 
@@ -140,14 +143,17 @@ class State(Position):
         """Every seat sees the same."""
         xs, ys, touched = self.arena.xs, self.arena.ys, self.touched
         ids, owners, cells, cargo = self.fleet
-        builders, sites = self.dropoffs[:, 0], self.dropoffs[:, 1]
+        dropoffs = [
+            (number, owner, *self.arena.place(cell))
+            for number, (owner, cell) in enumerate(self.dropoffs.tolist())
+        ]
         return View(
             turn=self.turn,
             banks=tuple(self.banks.tolist()),
             deposited=tuple(self.deposited.tolist()),
             status=tuple(STATUS_NAMES[status] for status in self.status.tolist()),
             ships=_table(ids, owners, xs[cells], ys[cells], cargo, self.inspired),
-            dropoffs=_table(np.arange(len(sites)), builders, xs[sites], ys[sites]),
+            dropoffs=np.array(dropoffs, dtype=np.int64).reshape(-1, 4),
             cells=_table(xs[touched], ys[touched], self.halite[touched]),
             next_ship_id=self.next_ship_id,
         )

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, TypeAlias
 
 from turnyard_protocol.limits import REJECTIONS_LISTED_MAX
 from turnyard_protocol.messages import Receipt, Verdict
+from turnyard_rules.caching import cached_property
 from turnyard_rules.dice import match_dice
 from turnyard_rules.errors import BadInput
 from turnyard_rules.forward import ForwardModel
@@ -23,6 +23,8 @@ from turnyard_rules.match.events import (
 )
 from turnyard_rules.match.states import restore_state, state_hash
 from turnyard_rules.turns import Luck, Outcome, Play, PlayedTurn, Step, chance_at
+
+_Answer: TypeAlias = OrdersSubmitted | DeadlineMissed
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,34 +120,28 @@ def apply(match: Match, events: Sequence[Event]) -> Match:
     return after
 
 
-class _Ruling(NamedTuple):
-    play: Play
-    verdict: Verdict
-    misses: int
-
-
 def _advance(match: Match, events: Sequence[Event], recorded_chance: Any) -> tuple[Match, Any]:
     game, turn = match.game, match.turn + 1
-    answers = [event for event in events if isinstance(event, OrdersSubmitted | DeadlineMissed)]
-    if tuple(answer.seat for answer in answers) != match.asked:
+    answers = [event for event in events if isinstance(event, _Answer)]
+    if tuple([answer.seat for answer in answers]) != match.asked:
         raise BadInput(f"turn {turn} does not have one answer or miss for each seat in play")
 
-    rulings = [_rule_on(match, answer) for answer in answers]
-    plays = [game.idle] * match.seats
-    for answer, ruling in zip(answers, rulings, strict=True):
-        plays[answer.seat] = ruling.play
+    plays, misses, verdicts = [game.idle] * match.seats, list(match.misses), []
+    for answer in answers:
+        plays[answer.seat], verdict, misses[answer.seat] = _rule_on(match, answer)
+        verdicts.append(verdict)
     step = _play(match, plays, Luck(match_dice(match.created.seed), recorded_chance))
 
-    banks, misses = list(match.banks_ms), list(match.misses)
-    receipts: list[Receipt | None] = [None] * match.seats
-    for answer, ruling in zip(answers, rulings, strict=True):
-        seat = answer.seat
-        banks[seat] = max(0, banks[seat] - max(0, answer.charged_ms - match.budget_ms))
-        misses[seat] = ruling.misses
+    banks, budget_ms = list(match.banks_ms), match.budget_ms
+    receipts: list[Receipt | None] = [None] * len(plays)
+    for answer, verdict in zip(answers, verdicts, strict=True):
+        seat, charged_ms = answer.seat, answer.charged_ms
+        if charged_ms > budget_ms:
+            banks[seat] = max(0, banks[seat] - (charged_ms - budget_ms))
         receipts[seat] = Receipt(
             turn=turn,
-            verdict=ruling.verdict,
-            charged_ms=answer.charged_ms,
+            verdict=verdict,
+            charged_ms=charged_ms,
             refund_ms=answer.refund_ms or 0,
             bank_ms=banks[seat],
             rejected=tuple(step.rejected[seat][:REJECTIONS_LISTED_MAX]),
@@ -172,15 +168,16 @@ def _forward_model(game: AnyGame) -> ForwardModel[Any, Any, Any]:
     return game.require(game.forward_model, "forward model, which a fork needs")
 
 
-def _rule_on(match: Match, answer: OrdersSubmitted | DeadlineMissed) -> _Ruling:
+def _rule_on(match: Match, answer: _Answer) -> tuple[Play, Verdict, int]:
+    """Return the seat's play, its verdict, and how many deadlines it has now missed in a row."""
     orders = answer.orders
     if isinstance(orders, str):
         orders = match.game.expand(match.state, answer.seat, orders)
     if orders is None or match.turn < 0 or not len(orders):
         orders = match.game.idle.orders
     if isinstance(answer, OrdersSubmitted):
-        return _Ruling(Play(orders, answer.fault), answer.fault or "accepted", 0)
+        return Play(orders, answer.fault), answer.fault or "accepted", 0
     control, misses = match.created.time_control, match.misses[answer.seat] + 1
     if control.on_timeout == "skip" and misses < control.misses_max:
-        return _Ruling(match.game.idle, "missed", misses)
-    return _Ruling(Play(orders, "timeout"), "timeout", misses)
+        return match.game.idle, "missed", misses
+    return Play(orders, "timeout"), "timeout", misses

@@ -3,7 +3,7 @@
 import dataclasses
 import hashlib
 import struct
-from functools import cache
+from functools import cache, lru_cache
 from typing import Annotated, Any, TypeAlias
 
 import numpy as np
@@ -41,13 +41,13 @@ def state_fields(state: Position) -> dict[str, Any]:
 
 
 def state_hash(state: Position) -> str:
+    kind: type = type(state)
     parts: list[bytes] = []
-    for value in state_fields(state).values():
-        if isinstance(value, np.ndarray):
-            little_endian = value if np.little_endian else value.byteswap()
-            parts += _integers(value.ndim).pack(*value.shape), little_endian.tobytes()
+    for name in _field_names(kind):
+        if isinstance(value := getattr(state, name), np.ndarray):
+            parts += _packed(*value.shape), (value if np.little_endian else value.byteswap()).tobytes()
         else:
-            parts.append(_integers(1).pack(value))
+            parts.append(_packed(value))
     return hashlib.sha256(b"".join(parts)).hexdigest()[:HASH_CHARS]
 
 
@@ -69,9 +69,9 @@ def _field_names(kind: type) -> tuple[str, ...]:
     return tuple(field.name for field in dataclasses.fields(kind) if field.name != "arena")
 
 
-@cache
-def _integers(count: int) -> struct.Struct:
-    return struct.Struct(f"<{count}q")
+@lru_cache(maxsize=4096)
+def _packed(*integers: int) -> bytes:
+    return struct.pack(f"<{len(integers)}q", *integers)
 
 
 def _stored(value: Any) -> int | StoredArray:

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from turnyard_rules.caching import cached_property
 from turnyard_rules.planetwars.geometry import Points, trips_between
 from turnyard_rules.planetwars.maps import Map
 from turnyard_rules.planetwars.settings import Settings
