@@ -109,13 +109,13 @@ async def running_service(premises: Premises, policy: Policy) -> AsyncIterator[S
         service = Service(host, Endpoint(name, port_of(bot_ports)), site_url, certificate, local_only)
         async with open_tasks() as nursery:
             await nursery.start(host.run)
-            await nursery.start(Director(host, books).run)
+            await nursery.start((director := Director(host, books)).run)
             nursery.start_soon(accept_bots, bot_ports, tls, Reception(host, accounts).serve)
             pages = contest_routes(books, host.map_comes_again)
             joining = Joining(
                 service.join_line(), service.bots.port, certificate.fingerprint if certificate else None
             )
-            site = hosted_site(host, accounts, premises.spectating, joining, books.index, pages)
+            site = hosted_site(host, accounts, premises.spectating, joining, director, pages)
             nursery.start_soon(serve_site, site, http_ports, certificate)
             yield service
             nursery.cancel_scope.cancel()

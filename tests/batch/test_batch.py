@@ -200,6 +200,7 @@ def map_folder(capfd):
 
 
 def test_a_folder_of_maps_is_played_once_through(capfd, map_folder):
+    Path("maps/copy of a.txt").write_text(Path("maps/a.txt").read_text())
     report = batch(capfd, *HOUSE, "--maps", map_folder, "--out", "out")
     played = [open_log(Path("out", name)).created.map for name in logs_in(Path("out"))]
     assert played[::2] == played[1::2]
@@ -219,6 +220,19 @@ def test_a_folder_of_maps_must_fit_the_seats_and_stay_the_same(capfd, map_folder
     assert len(logs_in(Path("out"))) == 4
     Path("maps/four/d.txt").write_text(output_of(capfd, "map", "planetwars", "--seats", 4).out)
     assert "differs from this one in the map" in refusal_of(capfd, *command, "--seats", 4)
+
+
+def test_a_test_that_runs_out_of_maps_says_so(capfd, map_folder):
+    report = batch(capfd, *HOUSE, "--maps", map_folder, "--sprt")
+    assert (report["matches"], report["sprt"]["decision"]) == (6, None)
+    assert "maps ran out" in report["warnings"][0]
+
+
+def test_a_folder_of_maps_must_suit_every_setting(capfd):
+    Path("maps").mkdir()
+    Path("maps/a.map").write_text("rows 4\ncols 5\nplayers 2\nm 0.%..\nm ..%%.\nm .1...\nm %....\n")
+    command = ["batch", "ants", *HOUSE, "--maps", "maps", "--vary", "food=none,symmetric"]
+    assert "food cannot be placed fairly" in refusal_of(capfd, *command)
 
 
 def test_a_batch_of_house_bots_does_not_depend_on_where_they_are_installed(capfd):

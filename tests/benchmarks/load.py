@@ -111,6 +111,11 @@ def cpu_s(pid):
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
+def stolen_s():
+    """How long a virtual machine's cores have waited for their host."""
+    return int(Path("/proc/stat").read_text().split()[8]) / os.sysconf("SC_CLK_TCK")
+
+
 def give_each_a_core(server_pid):
     """Real bots are on other machines, so the generator must not share the server's core."""
     first, *others = sorted(os.sched_getaffinity(0))
@@ -126,7 +131,7 @@ async def generate(server, bots, seconds):
     tasks = [asyncio.create_task(play_on(number, bots, server.port, tally)) for number in range(bots)]
     await asyncio.sleep(ARRIVAL_S + 3)
     gc.freeze()
-    tally.measuring, started, memory, running = True, (cpu_s(pid), time.process_time()), [], []
+    tally.measuring, started, memory, running = True, (cpu_s(pid), time.process_time(), stolen_s()), [], []
     tails = []
     for _ in range(10):
         earlier = len(tally.gaps_ms)
@@ -147,6 +152,7 @@ async def generate(server, bots, seconds):
     print(f"the server's memory over time, MiB: {' '.join(memory)}")
     shares = (cpu_s(pid) - started[0]) / seconds, (time.process_time() - started[1]) / seconds
     print(f"share of a core: the server {shares[0]:.0%}, the generator {shares[1]:.0%}")
+    print(f"taken away by the machine's host: {(stolen_s() - started[2]) / seconds:.1%} of a core")
 
 
 def main():

@@ -14,6 +14,8 @@ from tests.support.cli import output_of, python_command
 from tests.support.matches import play_house, quick_settings
 from turnyard_client.mind import Mind
 from turnyard_client.stdio import describe_crash
+from turnyard_protocol.messages import Error, Welcome
+from turnyard_protocol.model import to_json
 from turnyard_rules.match.log import MatchLog
 from turnyard_rules.registry import load_game
 
@@ -128,6 +130,15 @@ def test_a_fed_recording_reaches_the_turn_that_crashed(capfd):
     done = subprocess.run([sys.executable, bot], input=feed, capture_output=True, text=True, timeout=120)
     assert "AssertionError: on turn 18" in done.stderr
     assert done.stdout.count('"answer"') == 18
+
+
+def test_a_late_answer_is_not_passed_off_as_the_bots_own_print():
+    errors = [Error(code=code, message="No.", fatal=False) for code in ("late", "invalid")]
+    feed = b"".join(to_json(message, newline=True) for message in [Welcome(), *errors])
+    done = subprocess.run(
+        [sys.executable, write_bot("return []")], input=feed, capture_output=True, timeout=120
+    )
+    assert done.stderr.decode().splitlines() == ["turnyard: invalid: No."]
 
 
 def test_each_recorded_turn_has_its_full_time(log):

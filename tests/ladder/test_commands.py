@@ -1,5 +1,6 @@
 import json
 import zipfile
+from pathlib import Path
 
 import pytest
 from rich.console import Console
@@ -139,6 +140,13 @@ def test_a_mistake_gets_a_sentence_and_records_nothing(folder, capfd, words, com
     folder.play("ada", "bob"), folder.play("cy", "bob")
     assert complaint in refusal_of(capfd, *words.split())
     assert output_of(capfd, "contest", "decisions", "--json").out == ""
+
+
+def test_a_tournament_has_the_tables_of_the_config_file_unless_told_otherwise(folder, capfd):
+    Path("contest.toml").write_text('game = "ants"\nseats = "4,6"\n')
+    opening = ["contest", "tournament", "open", "--config", "contest.toml"]
+    assert "5 rounds of Ants for 4 seats" in output_of(capfd, *opening, "one").out
+    assert "for 2 seats" in output_of(capfd, *opening, "two", "--seats", 2).out
 
 
 def test_an_invitation_tournament_on_its_own_maps(folder, matches, capfd):

@@ -92,6 +92,12 @@ def test_a_banned_team_is_as_if_it_had_not_come():
     assert [(row.rank, row.team, row.matches, row.wins) for row in rows] == [(1, "b", 2, 2), (2, "c", 2, 0)]
 
 
+def test_a_shared_first_place_is_a_draw():
+    first, second = progress_of([]).pending[:2]
+    records = [record(0, first.names, [1, 1], stake=first.stake), *played_by_name([second], 1)]
+    assert [(row.wins, row.draws) for row in progress_of(records).standings] == [(1, 1), (0, 1)]
+
+
 def test_a_team_has_no_place_before_its_first_match():
     progress = progress_of(played_by_name(progress_of([]).pending[:1]))
     assert [row.matches for row in progress.standings] == [1, 1]

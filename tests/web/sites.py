@@ -103,6 +103,8 @@ def hosting(data, game, *, one_map=False, **premises):
         async with running_service(
             Premises(data, **premises), Policy({game: plan}, heartbeats=False)
         ) as service:
+            while service.host.lobby.agenda.loading:  # Until then, every map under fog is a secret.
+                await trio.sleep(0.01)
             task_status.started(service)
             await trio.sleep_forever()
 

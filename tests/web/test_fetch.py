@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.cli import output_of, refusal_of, wait_until
+from tests.support.cli import output_of, refusal_of
 from tests.web.puppets import TOKENS, seated
 from tests.web.sites import ask, hosting
 from turnyard_client.tokens import TokenFile
@@ -20,7 +20,7 @@ def play(service, matches):
         with seated(service) as table:
             table.finish()
         ids.append(table.id)
-    wait_until(lambda: ask(f"{service.site_url}/api/matches").json["total"] == matches)
+    assert ask(f"{service.site_url}/api/matches").json["total"] == matches  # At once, with no wait.
     return ids
 
 

@@ -17,7 +17,7 @@ from turnyard_client.bot import Bot
 from turnyard_client.mind import Inbox, Mind
 from turnyard_client.mistakes import Mistake
 from turnyard_protocol.connection import BotEnd
-from turnyard_protocol.errors import PeerError
+from turnyard_protocol.errors import Code, PeerError
 from turnyard_protocol.messages import PROTOCOL_VERSION, BotMessage, Error, Hello, Ping, Welcome
 from turnyard_rules.errors import BadInput
 from turnyard_rules.game import AnyGame
@@ -136,7 +136,8 @@ def _listen(source: int, end: BotEnd, inbox: Inbox) -> None:
             end.receive_data(data)
             while (message := end.next_message()) is not None:
                 if isinstance(message, Error):
-                    print(f"turnyard: {message.code}: {message.message}", file=sys.stderr)
+                    if message.code != Code.LATE:  # Whoever runs the bot tells of the miss.
+                        print(f"turnyard: {message.code}: {message.message}", file=sys.stderr)
                 elif not isinstance(message, Welcome | Ping):
                     inbox.put((message, arrived_at))
     except PeerError as error:

@@ -30,7 +30,7 @@ def abbreviate(turn: PlayedTurn[State, None], seat: int) -> str | None:
     marks = orders[:, 2].astype(np.uint8).tobytes().translate(_DIGITS)
     if len(orders) < state.territory[seat]:
         grid = (state.owner == seat + 1).view(np.uint8) * _SKIP
-        grid.ravel()[squares] = np.frombuffer(marks, np.uint8)
+        grid.put(squares, np.frombuffer(marks, np.uint8))
         marks = (grid if by_rows else grid.T).tobytes().translate(None, b"\0").rstrip(b".")
     return ("r" if by_rows else "c") + marks.decode()
 

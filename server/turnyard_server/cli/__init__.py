@@ -76,9 +76,11 @@ def main(arguments: list[str] | None = None) -> int:
 def _sparing_the_collector() -> Iterator[None]:
     """Modules never die, so looking for garbage among them is time lost, now and in each later collection."""
     gc.disable()
-    yield
-    gc.freeze()
-    gc.enable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _explain(error: Exception) -> int:

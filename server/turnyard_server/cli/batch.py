@@ -34,7 +34,7 @@ from turnyard_server.cli.results import DEFAULT_LOG_FOLDER
 from turnyard_server.cli.running import run
 from turnyard_server.cli.text import print_json, printable, say
 from turnyard_server.ladder.versions import version_of
-from turnyard_server.store.map_folder import no_map_for, read_maps
+from turnyard_server.store.map_folder import maps_for
 
 DEFAULT_MATCHES, DEFAULT_SPRT_MATCHES = 100, 20_000
 MATCHES_MAX = 200_000
@@ -126,7 +126,7 @@ def batch(
     bots
         The candidate, then its opponents: each `house:NAME`, `classic:COMMAND` or `COMMAND`.
     matches
-        How many to play (100), or with --sprt the most (20000). With --maps, each map once by default.
+        How many to play (100), or with --sprt the most (20000). With --maps, until a map would return.
     jobs
         How many to play at once. The default is one for each core.
     scheduler
@@ -138,7 +138,7 @@ def batch(
     _check(bots, matches, jobs, scheduler)
     seats, conditions = _conditions(rules, options, comparison, len(bots))
     names, variants, specs = _cast(rules, bots, comparison.sweep)
-    if matches is None and comparison.maps:
+    if one_pass := matches is None and comparison.maps:
         cycles = min(len(condition.maps) for condition in conditions)
         matches = min(cycles * sum(seats) * len(variants), MATCHES_MAX)
     matches = matches or (DEFAULT_SPRT_MATCHES if bounds else DEFAULT_MATCHES)
@@ -162,6 +162,8 @@ def batch(
             raise
         if driver.sprt and driver.sprt.decision:
             folder.forget_from(driver.sprt.matches)
+        elif driver.sprt and one_pass:
+            driver.warnings.append("The maps ran out; add some, or give --matches to play them again.")
         folder.finish(report := _report(driver, names))
     (print_json if as_json else _print)(report)
 
@@ -185,19 +187,15 @@ def _conditions(
     """Plan each choice of settings at each seat count."""
     if comparison.maps and (options.map or options.rematch):
         raise BadInput("--maps, --map and --rematch each bring maps; give one of them")
-    seats, conditions, stock = [], [], None
+    seats, conditions = [], []
     for choice in designing.read_choices(comparison.vary, "--vary"):
         pairs = [f"{name}={value}" for names, value in choice.items() for name in names.split("+")]
         read_assignments(pairs, "--vary", [*game.settings_model.model_fields, *game.time_settings])
         for count in comparison.seat_counts(bots):
             plan = replace(options, set=(*options.set, *pairs)).plan(game, count)
-            if stock is None and comparison.maps:
-                stock = [found for _, found in read_maps(comparison.maps, game, plan.scenario.settings)]
-            maps = [found for found in stock or () if found.seats == count]
-            if comparison.maps and not maps:
-                raise no_map_for(count, comparison.maps)
+            maps = maps_for(count, comparison.maps, game, plan.scenario.settings) if comparison.maps else {}
             seats.append(count)
-            conditions.append(Condition.of(designing.label_of(choice), plan, maps))
+            conditions.append(Condition.of(designing.label_of(choice), plan, list(maps.values())))
     return tuple(seats), tuple(conditions)
 
 

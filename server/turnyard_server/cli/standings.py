@@ -19,7 +19,8 @@ from turnyard_server.ladder.standings import Standings, read_moment
 from turnyard_server.ladder.wording import moment_text
 from turnyard_server.store.files import using
 
-_SPARE_COLUMNS = ("version", "sigma", "mu", "crashes", "misses", "no_shows", "wins")  # The first to go first.
+# On a narrow terminal, the first goes first.
+_SPARE_COLUMNS = ("version", "sigma", "mu", "crashes", "misses", "no_shows", "draws", "wins")
 
 
 def standings(

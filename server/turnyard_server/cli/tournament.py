@@ -24,7 +24,7 @@ from turnyard_server.ladder.schedule import draw_schedule
 from turnyard_server.ladder.tournaments import Progress
 from turnyard_server.ladder.wording import counted, duration_text
 from turnyard_server.store.accounts import is_house
-from turnyard_server.store.map_folder import no_map_for, read_maps
+from turnyard_server.store.map_folder import maps_for
 
 USUAL_ROUNDS = 5
 BUSIEST_SHOWN = 5
@@ -45,7 +45,7 @@ def open_check_in(
     /,
     *,
     game: str | None = None,
-    seats: Annotated[int, Parameter(validator=validators.Number(gte=SEATS_MIN, lte=SEATS_MAX))] = 2,
+    seats: Annotated[int | None, Parameter(validator=validators.Number(gte=SEATS_MIN, lte=SEATS_MAX))] = None,
     rounds: Annotated[int | None, Parameter(validator=validators.Number(gte=1, lte=ROUNDS_MAX))] = None,
     maps: Path | None = None,
     team: Repeatable = (),
@@ -65,6 +65,7 @@ def open_check_in(
         Needed if the server hosts several. Its settings and clocks are the server's.
     seats
         With 2, every pair meets in every round. With more, every team has a table in every round.
+        The default is the smallest table in the --config file, or else 2.
     rounds
         Each has one map, which every table plays once for each seat (5, or as many as --maps has).
     maps
@@ -76,10 +77,10 @@ def open_check_in(
     no_show_s
         How long to wait for absent teams once nothing else can be played. Then they lose.
     """
-    name = checked_identifier(name)
+    name, seats = checked_identifier(name), seats or min(folder.settings().seats or [SEATS_MIN])
     with folder.books() as books:
         rules = _hosted_game(game, folder, books)
-        files = _map_files(maps, rules, seats) if maps else ()
+        files = tuple(maps_for(seats, maps, rules, rules.settings_model())) if maps else ()
         invited = (_leaders(books, rules.name, top) if top else []) + known_teams(books.accounts, team)
         invited = list(dict.fromkeys(invited))
         if (team or top) and len(invited) < seats:
@@ -97,7 +98,8 @@ def open_check_in(
             maps=Maps(seed=secrets.token_hex(16), files=files[:rounds]),
         )
         books.minutes.record([opening])
-    print(f"Check-in for {name} is open to {', '.join(invited) or 'every team'}.")
+    print(f"{name} has {counted(rounds, 'round')} of {rules.title} for {seats} seats.")
+    print(f"Check-in is open to {', '.join(invited) or 'every team'}.")
     print(f"See who has come with {folder.command('contest', 'tournament', 'show', name)}, then `start` it.")
 
 
@@ -181,15 +183,6 @@ def _entrants(tournament: Tournament, everyone: bool, left_out: set[str]) -> lis
             f"they do so by connecting to a server that hosts {opening.game}"
         )
     return teams
-
-
-def _map_files(folder: Path, game: AnyGame, seats: int) -> tuple[str, ...]:
-    files = tuple(
-        text for text, found in read_maps(folder, game, game.settings_model()) if found.seats == seats
-    )
-    if not files:
-        raise no_map_for(seats, folder)
-    return files
 
 
 def _leaders(books: Books, game: str, top: int) -> list[str]:

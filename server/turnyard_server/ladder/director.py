@@ -21,6 +21,7 @@ from turnyard_server.net.host import Host
 from turnyard_server.net.lobby import BANNED
 
 POLL_S, RETRY_S_MAX = 0.25, 8.0
+INDEX_PATIENCE_S = 2.0
 _REVOKED = PeerError(Code.UNAUTHORISED, "The organiser has revoked this team's token")
 
 logger = structlog.get_logger()
@@ -29,7 +30,10 @@ logger = structlog.get_logger()
 class Director:
     def __init__(self, host: Host, books: Books) -> None:
         self._host, self._lobby, self._books = host, host.lobby, books
+        self.index = books.index
         self._finished: list[str] = []
+        self._next_indexing = trio.Event()  # Set once the matches that are now in `_finished` are indexed.
+        self._awaited: trio.Event | None = None  # The same for the last match that has ended.
         self._indexed: Rulings | None = None  # None until the index has caught up with the logs.
         self._planned: Rulings | None = None
         self._caught_up = False
@@ -47,9 +51,16 @@ class Director:
             nursery.start_soon(_persevere, self._keep_index, "the index fails, so the standings are behind")
             nursery.start_soon(_persevere, self._plan, "the fixtures cannot be planned")
 
+    async def await_index(self) -> None:
+        """Wait, though not for long, until the index has every match whose result a bot has been told."""
+        if self._awaited is not None:
+            with trio.move_on_after(INDEX_PATIENCE_S):
+                await self._awaited.wait()
+
     def _observe(self, match: Match) -> None:
         if match.outcome is not None:
             self._finished.append(match.created.match)
+            self._awaited = self._next_indexing
 
     async def _heed_decisions(self) -> None:
         rulings = await self._disk.offload("accounts", self._books.minutes.rulings)
@@ -82,8 +93,12 @@ class Director:
             await self._take_in(await self._disk.offload("bulk", self._books.survey))
             self._caught_up = True
         finished, self._finished = self._finished, []
+        indexing, self._next_indexing = self._next_indexing, trio.Event()
         if finished or indexed is not rulings:
-            teams = await self._take_in(finished)
+            try:
+                teams = await self._take_in(finished)
+            finally:
+                indexing.set()
             for game in self._host.policy.plans:
                 read = partial(self._latest_steps, game, teams if indexed is rulings else None)
                 self._lobby.ratings[game].update(await self._disk.offload("bulk", read))

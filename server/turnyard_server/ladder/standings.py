@@ -39,6 +39,7 @@ class Placing(NamedTuple):
     high: float
     matches: int
     wins: int
+    draws: int
     no_shows: int
 
 

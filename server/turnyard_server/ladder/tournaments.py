@@ -145,6 +145,7 @@ def _placing(name: str, strength: Strength, seats: Sequence[tuple[Record, int]])
         *strength,
         matches=len(seats),
         wins=sum(record.won(seat) for record, seat in seats),
+        draws=sum(record.placings[seat] == 1 and not record.won(seat) for record, seat in seats),
         no_shows=sum(seat in (record.stake.absent or ()) for record, seat in seats),
     )
 

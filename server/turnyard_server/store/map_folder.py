@@ -30,6 +30,15 @@ def read_maps(folder: Path, game: AnyGame, settings: Any) -> Iterator[tuple[str,
         yield text, game_map
 
 
+def maps_for(seats: int, folder: Path, game: AnyGame, settings: Any) -> dict[str, GameMap]:
+    """Return the maps for so many seats, by their text. Copies of a file count once."""
+    if not (
+        maps := {text: found for text, found in read_maps(folder, game, settings) if found.seats == seats}
+    ):
+        raise no_map_for(seats, folder)
+    return maps
+
+
 def no_map_for(seats: int, folder: Path) -> BadInput:
     return BadInput(f"--maps {folder}: no map is for {seats} seats; add one, or change --seats")
 

@@ -16,10 +16,11 @@ from turnyard_rules.game import AnyGame
 from turnyard_rules.match.fold import Match
 from turnyard_rules.match.log import MatchLog
 from turnyard_rules.registry import load_game
+from turnyard_server.ladder.director import Director
 from turnyard_server.net.host import Host
 from turnyard_server.store.accounts import Accounts
 from turnyard_server.store.journal import notes_anchor
-from turnyard_server.store.summary import Catalogue, Summary
+from turnyard_server.store.summary import Summary
 from turnyard_server.web.credentials import Claim, claim_of, is_spectator
 from turnyard_server.web.library import LOGS_KEPT_OPEN, Library, Reel
 from turnyard_server.web.notes import note_files
@@ -33,10 +34,10 @@ _MATCH_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 
 
 class HostedLibrary(Library):
-    def __init__(self, host: Host, accounts: Accounts, spectating: Spectating, catalogue: Catalogue) -> None:
+    def __init__(self, host: Host, accounts: Accounts, spectating: Spectating, director: Director) -> None:
         super().__init__()
         self.spectating, self._host, self._accounts = spectating, host, accounts
-        self.catalogue = catalogue
+        self.catalogue, self._director = director.index, director
         self._signing_in = Worker()
         self._finished_log = lru_cache(LOGS_KEPT_OPEN)(self._read_finished)
         self._recent: OrderedDict[str, deque[Match]] = OrderedDict()
@@ -58,6 +59,9 @@ class HostedLibrary(Library):
         if shown < whole.last_turn:
             return whole._replace(last_turn=shown, live=True, outcome=None, log=None)
         return whole
+
+    async def await_catalogue(self) -> None:
+        await self._director.await_index()
 
     async def note_files(self, visitor: HTTPConnection, match_id: str, reel: Reel) -> Mapping[int, Path]:
         files = note_files(notes_anchor(self._host.logs.path, match_id), reel.match.seats)

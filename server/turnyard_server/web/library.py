@@ -53,6 +53,9 @@ class Library(ABC):
     async def note_files(self, visitor: HTTPConnection, match_id: str, reel: Reel) -> Mapping[int, Path]:
         """Return, by seat, the notes that the visitor may read. A file need not exist."""
 
+    async def await_catalogue(self) -> None:  # noqa: B027
+        """Give the catalogue a moment to take in the matches that have just ended."""
+
     def withholds(self, visitor: HTTPConnection, summary: Summary) -> bool:
         """Say whether a finished match's result is still a secret."""
         return False

@@ -34,6 +34,7 @@ def query_of(request: Request) -> Query:
 
 
 async def finished(library: Library, request: Request, query: Query) -> dict[str, Any]:
+    await library.await_catalogue()
     summaries, total = await library.listing.run(lambda: library.catalogue.find(query))
     rows = [_row(summary, withheld=_withheld(library, request, summary)) for summary in summaries]
     return {"matches": rows, "total": total}

@@ -15,9 +15,9 @@ from starlette.routing import BaseRoute, Route
 
 from turnyard_rules.errors import BadInput
 from turnyard_rules.registry import game_names, load_game
+from turnyard_server.ladder.director import Director
 from turnyard_server.net.host import Host
 from turnyard_server.store.accounts import Accounts
-from turnyard_server.store.summary import Catalogue
 from turnyard_server.web import listing
 from turnyard_server.web.api import Api, json_response
 from turnyard_server.web.assets import asset_routes, viewer_modules
@@ -44,10 +44,10 @@ def hosted_site(
     accounts: Accounts,
     spectating: Spectating,
     joining: Joining,
-    catalogue: Catalogue,
+    director: Director,
     more_routes: Sequence[BaseRoute],
 ) -> Starlette:
-    library = HostedLibrary(host, accounts, spectating, catalogue)
+    library = HostedLibrary(host, accounts, spectating, director)
 
     async def health(_: Request) -> Response:
         paused = len(host.paused())

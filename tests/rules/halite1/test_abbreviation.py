@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from tests.rules.halite1.boards import played, position
@@ -36,3 +37,8 @@ def test_the_unjudged_orders_of_a_seat_at_fault_keep_their_rows():
 def test_a_text_that_does_not_fit_is_refused(text):
     with pytest.raises(BadInput, match="seat 0"):
         GAME.expand(STATE, 0, text)
+
+
+def test_a_board_that_is_stored_by_columns_is_abbreviated_alike():
+    state = STATE.but(owner=np.asfortranarray(STATE.owner), strength=np.asfortranarray(STATE.strength))
+    assert GAME.abbreviate(played(state, a=[(1, 0, 2)]), 0) == "r.2"

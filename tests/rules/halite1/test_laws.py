@@ -87,3 +87,10 @@ def test_an_abbreviation_expands_to_the_same_orders(turn, data):
     some = [order for order in legal[1:] if data.draw(st.booleans())] or legal[:1]
     for orders in (some, sorted(some)):
         assert np.array_equal(GAME.expand(state, 0, GAME.abbreviate(played(state, a=orders), 0)), orders)
+
+
+@given(turns(), st.lists(st.tuples(*[st.integers(-1, 5)] * 3), min_size=1, max_size=3))
+def test_no_abbreviation_hides_a_flaw(turn, orders):
+    state = position(*turn[:2])
+    text = GAME.abbreviate(played(state, a=orders), 0)
+    assert text is None or np.array_equal(GAME.expand(state, 0, text), orders)
