@@ -7,7 +7,7 @@ from turnyard_server import open_log
 
 SHORT_MATCHES = ["--set=max_turns=30", "--set=planets_per_seat=3", *PATIENT]
 SERVE = ["--game=planetwars", "--seats=2", *SHORT_MATCHES]
-IDLERS = ["classic:python3 idle.py a", "classic:python3 idle.py b"]  # A batch names house bots' own files.
+IDLERS = ["classic:python3 idle.py a", "classic:python3 idle.py b"]  # House bots may change between releases.
 BATCH = ["batch", "planetwars", *IDLERS, *SHORT_MATCHES, "--jobs=1", "--out=batch", "--json"]
 
 
