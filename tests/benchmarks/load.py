@@ -111,11 +111,6 @@ def cpu_s(pid):
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
-def stolen_s():
-    """How long a virtual machine's cores have waited for their host."""
-    return int(Path("/proc/stat").read_text().split()[8]) / os.sysconf("SC_CLK_TCK")
-
-
 def give_each_a_core(server_pid):
     """Real bots are on other machines, so the generator must not share the server's core."""
     first, *others = sorted(os.sched_getaffinity(0))
@@ -125,34 +120,42 @@ def give_each_a_core(server_pid):
     os.sched_setaffinity(0, others or {first})
 
 
+def p99(gaps_ms):
+    return statistics.quantiles(gaps_ms, n=100)[98]
+
+
+async def watch(tally, pid, seconds):
+    """Return the figures of the next so many seconds."""
+    earlier, used_s, generator_s = len(tally.gaps_ms), cpu_s(pid), time.process_time()
+    await asyncio.sleep(seconds)
+    return {
+        "matches at once": len(tally.playing),
+        "last answer to next turn, 99%, ms": p99(tally.gaps_ms[earlier:]),
+        "the server's core, %": 100 * (cpu_s(pid) - used_s) / seconds,
+        "the generator's core, %": 100 * (time.process_time() - generator_s) / seconds,
+        "the server's memory, MiB": resident_mib(pid),
+    }
+
+
 async def generate(server, bots, seconds):
     tally, pid = Tally(), server.process.pid
     give_each_a_core(pid)
     tasks = [asyncio.create_task(play_on(number, bots, server.port, tally)) for number in range(bots)]
     await asyncio.sleep(ARRIVAL_S + 3)
     gc.freeze()
-    tally.measuring, started, memory, running = True, (cpu_s(pid), time.process_time(), stolen_s()), [], []
-    tails = []
-    for _ in range(10):
-        earlier = len(tally.gaps_ms)
-        await asyncio.sleep(seconds / 10)
-        tails.append(f"{statistics.quantiles(tally.gaps_ms[earlier:], n=100)[98]:.0f}")
-        memory.append(f"{resident_mib(pid):.0f}")
-        running.append(len(tally.playing))
+    tally.measuring = True
+    tenths = [await watch(tally, pid, seconds / 10) for _ in range(10)]
     for task in tasks:
         task.cancel()
-    centiles = statistics.quantiles(tally.gaps_ms, n=100)
-    print(f"{bots} bots for {seconds} s, in {min(running)} to {max(running)} matches at once")
-    print(*(f"{what}: {count}" for what, count in tally.counts.items()), sep="; ")
+    gaps_ms = tally.gaps_ms
+    print(f"{bots} bots for {seconds} s", *(f"{what}: {n}" for what, n in tally.counts.items()), sep="; ")
     print(
-        f"last answer to next turn, ms: median {centiles[49]:.1f}, 99% {centiles[98]:.1f},",
-        f"worst {max(tally.gaps_ms):.0f}",
+        f"last answer to next turn, ms: median {statistics.median(gaps_ms):.1f}, 99% {p99(gaps_ms):.1f},",
+        f"worst {max(gaps_ms):.0f}",
     )
-    print(f"the 99% over time, ms: {' '.join(tails)}")
-    print(f"the server's memory over time, MiB: {' '.join(memory)}")
-    shares = (cpu_s(pid) - started[0]) / seconds, (time.process_time() - started[1]) / seconds
-    print(f"share of a core: the server {shares[0]:.0%}, the generator {shares[1]:.0%}")
-    print(f"taken away by the machine's host: {(stolen_s() - started[2]) / seconds:.1%} of a core")
+    print("in each tenth of the run:")
+    for figure in tenths[0]:
+        print(f"  {figure:36}", *(f"{tenth[figure]:4.0f}" for tenth in tenths))
 
 
 def main():

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Annotated
 
 import structlog
-import trio
 from cyclopts import Parameter
 
 from turnyard_client.players.launch import parse_bot
@@ -21,7 +20,7 @@ from turnyard_server.cli.flags import Flag, Repeatable
 from turnyard_server.cli.logging_setup import configure_logging
 from turnyard_server.cli.match_options import NO_OPTIONS, MatchOptions
 from turnyard_server.cli.running import run
-from turnyard_server.cli.tuning import favour_the_event_loop, keep_memory_flat
+from turnyard_server.cli.tuning import Heap, favour_the_event_loop
 from turnyard_server.ladder.wording import counted
 from turnyard_server.net.certificates import Certificate
 from turnyard_server.net.policy import Policy, Seating
@@ -103,14 +102,14 @@ def serve(
     settings = load_config(config, {**asdict(flags), **asdict(options)}, limit)
     premises, policy = _premises(settings), _policy(settings)
     configure_logging()
+    heap = Heap()
 
     async def host() -> None:
         async with running_service(premises, policy) as service:
             print(_announcement(service, premises), flush=True)
             favour_the_event_loop()
-            await trio.sleep_forever()
+            await heap.keep_trimming()
 
-    keep_memory_flat()
     with suppress(KeyboardInterrupt):
         run(host)
     structlog.get_logger().info("stopped; unfinished matches resume at the next start")

@@ -4,26 +4,37 @@ import ctypes
 import gc
 import platform
 import sys
+from typing import NoReturn
 
+import trio
+
+TRIM_S = 10
 _M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8  # As in glibc's malloc.h.
 
 
-def keep_memory_flat() -> None:
-    """Call this before any thread starts.
+class Heap:
+    """Keeps glibc from holding on to freed memory. Make it before any thread starts."""
 
-    glibc gives each thread a heap of its own, and keeps ever larger freed blocks in it. Every thread that
-    has once sealed a log would then hold on to that many megabytes.
-    """
-    if sys.platform == "linux" and platform.libc_ver()[0] == "glibc":
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(_M_ARENA_MAX, 1)
-        mallopt(_M_MMAP_THRESHOLD, 256 * 1024)
+    def __init__(self) -> None:
+        has_glibc = sys.platform == "linux" and platform.libc_ver()[0] == "glibc"
+        self._glibc = ctypes.CDLL(None) if has_glibc else None
+        if self._glibc:
+            # Or each thread has a heap of its own, which keeps the megabytes of any log that it has sealed.
+            self._glibc.mallopt(_M_ARENA_MAX, 1)
+            self._glibc.mallopt(_M_MMAP_THRESHOLD, 256 * 1024)
+
+    async def keep_trimming(self) -> NoReturn:
+        """Give back the gaps that finished matches leave between running ones."""
+        while True:
+            await trio.sleep(TRIM_S)
+            if self._glibc:
+                self._glibc.malloc_trim(0)
 
 
 def favour_the_event_loop() -> None:
     """Call this once the server has started."""
     # After each system call the loop waits this long for a thread that is making a map or a page.
     sys.setswitchinterval(0.0002)
-    # A full collection stops every match. Few objects here form cycles, and the modules never die.
+    # A collection stops a full server for 0.1 s. Few objects here form cycles, and modules never die.
     gc.freeze()
-    gc.set_threshold(5000, 5, 10)
+    gc.set_threshold(25_000, 5, 10)
