@@ -221,6 +221,8 @@ class Ping(Model):
 
     type: Literal["ping"] = "ping"
     nonce: Identifier
+    silence_ms: Count | None = None
+    """In a long queue pings are rarer. Until the next one or the start, this replaces the welcome's."""
 
 
 class Error(Model):

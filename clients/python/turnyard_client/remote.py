@@ -88,7 +88,7 @@ class _Relay(Listener):
         self._send: Callable[[BotMessage], object] = lambda _: None
         self._wanted_turn: int | None = None
         self._welcomed = False
-        self._silence_s = WELCOME_S
+        self._silence_s = self._usual_silence_s = WELCOME_S
 
     def answered(self, answer: Answer, read_at: float) -> None:
         if self._last_answer is None or answer.turn > self._last_answer.turn:
@@ -169,12 +169,14 @@ class _Relay(Listener):
             case Welcome():
                 self._welcomed = True
                 self._server.on_welcome()
-                self._silence_s = inf if message.silence_ms is None else message.silence_ms / 1000
+                self._silence_s = self._usual_silence_s = (message.silence_ms or inf) / 1000
                 if self._seen:
                     self._server.notify("rejoined the match")
             case Ping():
+                self._silence_s = max(self._usual_silence_s, (message.silence_ms or 0) / 1000)
                 self._send(Pong(nonce=message.nonce))
             case Start() | Turn():
+                self._silence_s = self._usual_silence_s
                 self._pass_on(message)
             case Finish() if not self._finished:
                 self._finished, self._wanted_turn = True, None

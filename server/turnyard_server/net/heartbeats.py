@@ -2,13 +2,12 @@
 
 import secrets
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from math import inf
+from typing import TypeAlias
 
 import trio
-
-from turnyard_protocol.messages import Ping
 
 PING_S = 0.9
 BUSY_PING_S = 5.0  # A link on which turns and answers flow has shown both ends that it lives.
@@ -16,6 +15,11 @@ QUIET_S = 1.5
 SILENCE_S = 4.0
 ROUND_TRIPS_KEPT = 5
 SWEEP_S = 0.25
+SWEPT_AT_ONCE = 100
+QUEUE_PINGS_PER_S = 100  # However many bots wait, running matches lose no more time to them.
+
+Beat: TypeAlias = Callable[[float, float, float], None]
+"""Takes trio's time, the fair clock's, and how long a bot in the queue may rest between pings."""
 
 
 class Pulse:
@@ -28,7 +32,7 @@ class Pulse:
         self._unanswered: dict[str, float] = {}
         self._pinged_at = -inf
 
-    def ping_if_due(self, now: float, active_at: float) -> Ping | None:
+    def nonce_if_due(self, now: float, active_at: float) -> str | None:
         busy = now - active_at < QUIET_S and len(self._round_trips_s) == ROUND_TRIPS_KEPT
         if now - self._pinged_at < (BUSY_PING_S if busy else PING_S):
             return None
@@ -36,7 +40,7 @@ class Pulse:
             del self._unanswered[next(iter(self._unanswered))]
         nonce = secrets.token_hex(4)
         self._unanswered[nonce] = self._pinged_at = now
-        return Ping(nonce=nonce)
+        return nonce
 
     def take_pong(self, nonce: str, read_at: float) -> None:
         if (sent_at := self._unanswered.pop(nonce, None)) is not None:
@@ -47,16 +51,17 @@ class Pulse:
 class Pacemaker:
     """One task for all links. A sleeping task for each would take a fifth of a full server's time."""
 
-    def __init__(self, fair_now: Callable[[], float]) -> None:
-        self._fair_now = fair_now
-        self._beats: dict[Callable[[float, float], None], None] = {}
+    def __init__(self, fair_now: Callable[[], float], count_waiting: Callable[[], int]) -> None:
+        self._fair_now, self._count_waiting = fair_now, count_waiting
+        self._beats: dict[Beat, None] = {}
+        self._rest_s = 0.0
 
     @contextmanager
-    def driving(self, beat: Callable[[float, float], None]) -> Iterator[None]:
-        """Call this now and at every sweep, with trio's time and the fair clock's."""
+    def driving(self, beat: Beat) -> Iterator[None]:
+        """Call this now and at every sweep."""
         self._beats[beat] = None
         try:
-            beat(trio.current_time(), self._fair_now())
+            self._sweep([beat])
             yield
         finally:
             del self._beats[beat]
@@ -64,8 +69,14 @@ class Pacemaker:
     async def run(self) -> None:
         while True:
             await trio.sleep(SWEEP_S)
-            self._sweep(trio.current_time(), self._fair_now())
+            self._rest_s = self._count_waiting() // QUEUE_PINGS_PER_S
+            beats = list(self._beats)
+            for first in range(0, len(beats), SWEPT_AT_ONCE):
+                if first:
+                    await trio.lowlevel.checkpoint()
+                self._sweep(filter(self._beats.__contains__, beats[first : first + SWEPT_AT_ONCE]))
 
-    def _sweep(self, now: float, fair_now: float) -> None:
-        for beat in list(self._beats):
-            beat(now, fair_now)
+    def _sweep(self, beats: Iterable[Beat]) -> None:
+        now, fair_now = trio.current_time(), self._fair_now()
+        for beat in beats:
+            beat(now, fair_now, self._rest_s)

@@ -40,7 +40,7 @@ class Host:
     def __init__(self, policy: Policy, logs: LogFolder, clock: FairClock) -> None:
         self.policy, self.logs, self.clock = policy, logs, clock
         self.lobby, self.metrics = Lobby(policy, clock), Metrics()
-        self.pacemaker = Pacemaker(clock.now)
+        self.pacemaker = Pacemaker(clock.now, lambda: len(self.lobby.waiting))
         self.rooms: dict[str, Room] = {}
         self.observers: list[Callable[[Match], object]] = []
         """Each is shown every turn once it is saved. They must be quick."""

@@ -9,7 +9,7 @@ import trio
 from turnyard_client.outbox import Outbox
 from turnyard_client.streams import STREAM_FAILURES, receive_some
 from turnyard_client.tasks import open_tasks
-from turnyard_protocol.connection import ServerEnd
+from turnyard_protocol.connection import Phase, ServerEnd
 from turnyard_protocol.errors import SURVIVABLE, Code, PeerError
 from turnyard_protocol.limits import Limits
 from turnyard_protocol.messages import Answer, BotMessage, Hello, Ping, Pong, ServerMessage, Start, Turn
@@ -35,6 +35,7 @@ class Link:
         self._bytes = _Allowance(limits.unasked_bytes_per_s)
         self._heard_at, self._read_at = inf, trio.current_time()
         self._asked_at, self._answers_owed = -inf, 0
+        self._rest_s, self._resting_until = 0.0, -inf  # The pause after a pong, in a long queue.
 
     def send(self, message: ServerMessage) -> None:
         if self._talking.cancel_called:
@@ -43,6 +44,8 @@ class Link:
             self._messages.grant(1)
         if isinstance(message, Start | Turn):
             self._asked_at, self._answers_owed = trio.current_time(), self._answers_owed + 1
+        if self._rest_s and isinstance(message, Start):
+            self._rest_s, self._resting_until = 0.0, min(self._resting_until, self._clock.now())
         if not self._outbox.put(self.end.send(message)):
             self.close(PeerError(Code.TOO_SLOW, "Too much was left unread"))
 
@@ -88,13 +91,18 @@ class Link:
                 deliver(message, self._read_at)
             elif isinstance(message, Pong):
                 self.pulse.take_pong(message.nonce, self._read_at)
+                self._resting_until = self._heard_at + self._rest_s
 
-    def beat(self, now: float, fair_now: float) -> None:
+    def beat(self, now: float, fair_now: float, rest_s: float) -> None:
         """Ping when it is time, and close once the peer has fallen silent."""
-        if fair_now - self._heard_at >= SILENCE_S:
+        if fair_now < self._resting_until:
+            return
+        if fair_now - max(self._heard_at, self._resting_until) >= SILENCE_S:
             self.close(PeerError(Code.TOO_SLOW, f"Nothing was heard for {SILENCE_S:g} s"))
-        elif ping := self.pulse.ping_if_due(now, min(self._asked_at, self._read_at)):
-            self.send(ping)
+        elif nonce := self.pulse.nonce_if_due(now, min(self._asked_at, self._read_at)):
+            self._rest_s = rest_s if self.end.phase is Phase.WAITING else 0.0
+            silence_ms = round(1000 * (SILENCE_S + self._rest_s)) if self._rest_s else None
+            self.send(Ping(nonce=nonce, silence_ms=silence_ms))
 
     async def _receive(self, mistakes_max: int | None = None) -> BotMessage:
         mistakes = 0
