@@ -64,9 +64,8 @@ def judge(state: State, plays: Sequence[Play]) -> Ruling:
 def _enter_if_flawless(state: State, orders: Sequence[Orders], moves: ByteGrid) -> bool:
     """Enter all seats' orders at once, if all are legal and none replaces another."""
     columns = np.concatenate(orders).T.copy()
-    x_max, y_max, direction_max = np.maximum.reduce(
-        columns.view(np.uint64), 1, initial=0
-    ).tolist()  # -1 is huge.
+    unsigned = columns.view(np.uint64)  # So that -1 is huge.
+    x_max, y_max, direction_max = np.maximum.reduce(unsigned, 1, initial=0).tolist()
     height, width = moves.shape
     if x_max >= width or y_max >= height or direction_max > Direction.WEST:
         return False

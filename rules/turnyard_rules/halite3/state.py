@@ -143,17 +143,14 @@ class State(Position):
         """Every seat sees the same."""
         xs, ys, touched = self.arena.xs, self.arena.ys, self.touched
         ids, owners, cells, cargo = self.fleet
-        dropoffs = [
-            (number, owner, *self.arena.place(cell))
-            for number, (owner, cell) in enumerate(self.dropoffs.tolist())
-        ]
+        builders, sites = self.dropoffs[:, 0], self.dropoffs[:, 1]
         return View(
             turn=self.turn,
             banks=tuple(self.banks.tolist()),
             deposited=tuple(self.deposited.tolist()),
             status=tuple(STATUS_NAMES[status] for status in self.status.tolist()),
             ships=_table(ids, owners, xs[cells], ys[cells], cargo, self.inspired),
-            dropoffs=np.array(dropoffs, dtype=np.int64).reshape(-1, 4),
+            dropoffs=_table(np.arange(len(sites)), builders, xs[sites], ys[sites]),
             cells=_table(xs[touched], ys[touched], self.halite[touched]),
             next_ship_id=self.next_ship_id,
         )

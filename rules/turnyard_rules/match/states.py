@@ -41,10 +41,9 @@ def state_fields(state: Position) -> dict[str, Any]:
 
 
 def state_hash(state: Position) -> str:
-    kind: type = type(state)
     parts: list[bytes] = []
-    for name in _field_names(kind):
-        if isinstance(value := getattr(state, name), np.ndarray):
+    for value in state_fields(state).values():
+        if isinstance(value, np.ndarray):
             parts += _packed(*value.shape), (value if np.little_endian else value.byteswap()).tobytes()
         else:
             parts.append(_packed(value))

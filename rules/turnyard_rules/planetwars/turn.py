@@ -60,14 +60,15 @@ def play_turn(state: State, plays: Sequence[Play], chance: Chance | None) -> Ste
 
 def take_orders(state: State, plays: Sequence[Play]) -> Rulings:
     """Add up each seat's orders as far as they are legal, and see who is to be dropped."""
-    docks, fates, rejected = rulings = Rulings(Docks(state), state.fates.tolist(), [[] for _ in plays])
+    docks, fates = Docks(state), state.fates.tolist()
+    rejected: list[list[Rejection]] = [[] for _ in plays]
     for seat, (orders, fault) in enumerate(plays):
         if state.playing[seat]:
             fates[seat] = _FATE_AFTER[fault]
             if rejection := docks.carry_out(seat + 1, orders):
                 fates[seat] = Fate.ILLEGAL
                 rejected[seat].append(rejection)
-    return rulings
+    return Rulings(docks, fates, rejected)
 
 
 def drop(state: State, fates: list[int]) -> tuple[Numbers, Numbers]:

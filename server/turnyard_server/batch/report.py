@@ -1,7 +1,7 @@
 """What a batch has shown, as the values of its JSON and as an answer in words."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Literal, TypeAlias
@@ -10,6 +10,7 @@ from turnyard_server.batch.design import Design
 from turnyard_server.batch.estimates import Estimate, difference
 from turnyard_server.batch.playing import Result
 from turnyard_server.batch.records import Appearance, Breakdown, Record, break_down, record_of
+from turnyard_server.batch.schedule import Fixture
 from turnyard_server.batch.sprt import THRESHOLD, Decision, Sprt
 
 Verdict: TypeAlias = Literal["better", "worse", "unclear", "no_gain"]
@@ -70,8 +71,10 @@ def report_on(
     by_bot: list[list[Appearance]] = [[] for _ in names]
     by_setting: dict[str, list[Appearance]] = {condition.label: [] for condition in design.conditions}
     by_variant: dict[str, list[Appearance]] = {variant.label: [] for variant in design.variants}
+    rounds: dict[int, Fixture] = {}
     for result in results:
         fixture = design.schedule.fixture(result.number)
+        rounds[fixture.round] = fixture
         seated = [names[bot] for bot in fixture.seating]
         for seat, bot in enumerate(fixture.seating):
             by_bot[bot].append(Appearance(fixture.round, result.summary, seat, seated))
@@ -80,7 +83,7 @@ def report_on(
     bots = [BotRecord(**vars(record_of(each)), name=name) for name, each in zip(names, by_bot, strict=True)]
     sweep = _sweep_records(by_variant)
     verdict, conclusion = (None, _conclude_sweep(sweep)) if len(sweep) > 1 else _conclude(bots, sprt)
-    maps, map_warnings = _count_maps(design, results)
+    maps, map_warnings = _count_maps(design, rounds.values())
     return Report(
         **vars(break_down(by_bot[0])),
         game=design.conditions[0].game,
@@ -108,10 +111,8 @@ def elo_text(elo: Estimate) -> str:
     return f"{round(elo.value):+d} ({round(elo.low):+d}..{round(elo.high):+d})"
 
 
-def _count_maps(design: Design, results: Sequence[Result]) -> tuple[int, list[str]]:
+def _count_maps(design: Design, rounds: Collection[Fixture]) -> tuple[int, list[str]]:
     """Return how many maps were played, and a warning if they are too few."""
-    fixtures = (design.schedule.fixture(result.number) for result in results)
-    rounds = {fixture.round: fixture for fixture in fixtures}.values()
     if not design.conditions[0].maps:
         return len(rounds), []
     maps = len({(len(fixture.seating), design.stock_map(fixture)) for fixture in rounds})

@@ -185,8 +185,7 @@ def _conditions(
     game: AnyGame, options: MatchOptions, comparison: Comparison, bots: int
 ) -> tuple[tuple[int, ...], tuple[Condition, ...]]:
     """Plan each choice of settings at each seat count."""
-    if comparison.maps and (options.map or options.rematch):
-        raise BadInput("--maps, --map and --rematch each bring maps; give one of them")
+    options.check_beside(comparison.maps)
     seats, conditions = [], []
     for choice in designing.read_choices(comparison.vary, "--vary"):
         pairs = [f"{name}={value}" for names, value in choice.items() for name in names.split("+")]

@@ -70,6 +70,11 @@ class MatchOptions:
             )
         return self._timed(replace(plan, scenario=replace(plan.scenario, settings=settings, map=game_map)))
 
+    def check_beside(self, map_folder: Path | None) -> None:
+        """Check the options against the `--maps` of a command that has one."""
+        if map_folder and (self.map or self.rematch):
+            raise BadInput("--maps, --map and --rematch each bring maps; give one of them")
+
     def _timed(self, plan: MatchPlan) -> MatchPlan:
         for name in ("setup_ms", "turn_ms", "bank_ms", "on_timeout", "misses_max"):
             if (value := getattr(self, name)) is not None:

@@ -135,8 +135,7 @@ def _policy(config: Config) -> Policy:
     options = MatchOptions(**{field.name: getattr(config, field.name) for field in fields(MatchOptions)})
     if config.game is None and (options.map or options.rematch or options.set or config.maps):
         raise BadInput("--map, --maps, --rematch and --set belong to one game; name it with --game")
-    if config.maps and (options.map or options.rematch):
-        raise BadInput("--maps, --map and --rematch each bring maps; give one of them")
+    options.check_beside(config.maps)
     names = game_names() if config.game is None else [config.game]
     plans = {name: options.plan(load_game(name), seats) for name in names for seats in config.seats or [None]}
     game, scenario = plans[names[0]].game, plans[names[0]].scenario
