@@ -5,11 +5,13 @@ from typing import Annotated, Literal, TypeAlias
 from pydantic import Field
 
 from turnyard_protocol.limits import SEATS_MAX, SEATS_MIN
-from turnyard_protocol.messages import Count, Detail, Identifier, Name
+from turnyard_protocol.messages import Count, Detail, Identifier, Name, Version
 from turnyard_protocol.model import ClosedModel
 from turnyard_rules.match.events import UnixMs
 
 ROUNDS_MAX = 1000
+
+Sha256 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 
 
 class Pause(ClosedModel):
@@ -26,6 +28,26 @@ class Verdict(ClosedModel):
 class Ban(ClosedModel):
     type: Literal["ban", "unban"]
     team: Name
+
+
+class Deadline(ClosedModel):
+    """From `due_ms` on, a team cannot change its bot. With `team`, it is that team's extension."""
+
+    type: Literal["deadline"] = "deadline"
+    due_ms: UnixMs | None
+    """None takes back the deadline, or the extension."""
+    zone: Annotated[str, Field(max_length=64)]
+    """The time zone in which it was stated, and is shown."""
+    team: Name | None = None
+
+
+class FrozenVersion(ClosedModel):
+    """The upload with which a team plays a whole tournament."""
+
+    team: Name
+    version: Version
+    source_sha256: Sha256
+    build_sha256: Sha256
 
 
 class Maps(ClosedModel):
@@ -62,6 +84,8 @@ class Start(ClosedModel):
     teams: tuple[Name, ...]
     schedule: tuple[tuple[tuple[Count, ...], ...], ...]
     """For each round, its tables, as places in `teams`."""
+    versions: tuple[FrozenVersion, ...] | None = None
+    """Of the teams that play with an upload."""
 
 
 class Cancellation(ClosedModel):
@@ -69,7 +93,7 @@ class Cancellation(ClosedModel):
     tournament: Identifier
 
 
-Action: TypeAlias = Pause | Verdict | Ban | Opening | CheckIn | Start | Cancellation
+Action: TypeAlias = Pause | Verdict | Ban | Deadline | Opening | CheckIn | Start | Cancellation
 
 
 class Decision(ClosedModel):
@@ -86,4 +110,4 @@ class Decision(ClosedModel):
     def subject(self) -> str:
         """What it is about, in a few words."""
         fields = dict(self.action)
-        return ": ".join(fields[name] for name in ("tournament", "match", "team") if name in fields)
+        return ": ".join(fields[name] for name in ("tournament", "match", "team") if fields.get(name))

@@ -13,6 +13,7 @@ from turnyard_server.contest.decisions import (
     Ban,
     Cancellation,
     CheckIn,
+    Deadline,
     Decision,
     Opening,
     Pause,
@@ -56,6 +57,9 @@ class ContestState:
     banned: set[str] = field(default_factory=set)
     """By `name_key`."""
     tournaments: dict[str, Tournament] = field(default_factory=dict)
+    deadline: Deadline | None = None
+    extensions: dict[str, Deadline] = field(default_factory=dict)
+    """By `name_key`."""
 
     @property
     def by_organiser(self) -> list[Decision]:
@@ -69,6 +73,13 @@ class ContestState:
 
     def is_banned(self, name: str) -> bool:
         return name_key(name) in self.banned
+
+    def deadline_of(self, name: str) -> Deadline | None:
+        """Return the later of the contest's deadline and the team's extension."""
+        if self.deadline is None:
+            return None
+        extension = self.extensions.get(name_key(name), self.deadline)
+        return max(self.deadline, extension, key=lambda deadline: deadline.due_ms or 0)
 
     def map_is_from_file(self, stake: Stake) -> bool:
         """Say whether a match's map came from a file, from which other matches may get it too."""
@@ -129,6 +140,8 @@ def _apply(state: ContestState, action: Action) -> None:
             complaint = f"{action.team} is {'already' if banning else 'not'} banned"
             _require(state.is_banned(action.team) != banning, complaint)
             state.banned ^= {name_key(action.team)}
+        case Deadline():
+            _set_deadline(state, action)
         case Opening():
             complaint = f"there has been a tournament {action.tournament}; choose another name"
             _require(action.tournament not in state.tournaments, complaint)
@@ -148,6 +161,18 @@ def _judge(state: ContestState, verdict: Verdict) -> None:
     state.void.add(match)
     if verdict.type == "replay":
         state.replayed.add(match)
+
+
+def _set_deadline(state: ContestState, deadline: Deadline) -> None:
+    if deadline.team is None:
+        _require(deadline.due_ms is not None or state.deadline is not None, "there is no deadline")
+        state.deadline = None if deadline.due_ms is None else deadline
+    elif deadline.due_ms is None:
+        _require(name_key(deadline.team) in state.extensions, f"{deadline.team} has no extension")
+        del state.extensions[name_key(deadline.team)]
+    else:
+        _require(state.deadline is not None, "there is no deadline to extend")
+        state.extensions[name_key(deadline.team)] = deadline
 
 
 def _advanced(tournament: Tournament, action: CheckIn | Start | Cancellation) -> Tournament:
