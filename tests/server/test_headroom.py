@@ -7,6 +7,7 @@ import trio
 
 from turnyard_server.hosting import headroom
 from turnyard_server.hosting.headroom import BUSY_MAX, LOAD_MAX, MATCHES_MIN, Period, capacity_after
+from turnyard_server.hosting.hosted_match import LocalPool
 from turnyard_server.hosting.spare_time import SPARE_TIME
 from turnyard_server.web.limits import ThreadQueue
 
@@ -77,3 +78,27 @@ async def test_bots_wait_while_the_server_is_busy_and_play_once_it_is_not(
     assert len(server.host.matches) == processes
     await trio.sleep(60)
     assert (len(server.host.matches), len(server.host.lobby.waiting)) == (5, 2)
+
+
+@pytest.mark.parametrize("crowd", [{}, {"room": {"code": "crowd"}}], ids=["on the ladder", "in a room"])
+@pytest.mark.parametrize("others", [{}, {"room": {"code": "quiet"}}], ids=["on the ladder", "in a room"])
+async def test_teams_that_fill_the_server_keep_nobody_from_a_match(
+    autojump_clock, hosting, monkeypatch, crowd, others
+):
+    monkeypatch.setattr(LocalPool, "capacity", 3)
+    server = await hosting(time={"setup_ms": 10**6}, limits={"matches": 5})
+
+    def playing():
+        return sorted(" ".join(sorted(one.names)) for one in server.host.matches.values())
+
+    async def come(names, **hello):
+        for name in names:
+            await server.peer().hello(name, token=name * 16, **hello)
+        await trio.sleep(5)
+
+    await come("xy" * 6, **crowd)
+    assert playing() == ["x y"] * 3
+    await come("abab", **others)
+    assert playing() == ["a b", *["x y"] * 3]
+    await come("cdef", **others)
+    assert playing() == ["a b", "c d", *["x y"] * 3], "the limit still holds"

@@ -115,7 +115,7 @@ class ContestScheduler(Scheduler):
         drawn = True
         while drawn:  # Again, for teams that wait on several connections.
             drawn = False
-            free = [own[0] for team, own in queue.teams.items() if team not in reserved]
+            free = [seat for seat in lobby.first_bots(queue) if seat.team not in reserved]
             if len(free) >= queue.seats:
                 candidates = [self.candidate(seat, lobby.waited_s(seat)) for seat in free]
                 field = self.field_size(queue.game, reserved)

@@ -1,7 +1,7 @@
 """Starts a match for each lineup of the lobby, plays each apart from the others, and resumes them."""
 
 import secrets
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterable
 from functools import partial
 from itertools import count, islice
@@ -30,6 +30,8 @@ from turnyard_server.store.journal import RETRY_S, Journal
 from turnyard_server.store.log_folder import LogFolder
 
 SEATING_S = 0.5  # How often the lobby looks for waits that have run out.
+SPARE_PLACES = 16
+"""Beyond a full server's capacity, so that teams with many matches keep nobody from having one."""
 
 MakePool: TypeAlias = Callable[[HostContext], MatchPool]
 
@@ -67,6 +69,8 @@ class Host:
         self._seats_by_team: defaultdict[str, set[RemoteSeat]] = defaultdict(set)
         self._matches_by_seat: dict[RemoteSeat, RunningMatch] = {}
         self._under_way = 0  # Matches being made or played.
+        self._in_spare_places = 0
+        self._playing: Counter[str] = Counter()  # Those matches by team, for bots that have connected.
         self._on_stock_maps: defaultdict[str, set[str]] = defaultdict(set)  # Unfinished matches, by game.
         self._serial = count()
         self.metrics.waiting.set_function(lambda: len(self.lobby.waiting))
@@ -168,10 +172,30 @@ class Host:
         self.lobby.capacity = self._capacity()
         for lineup in islice(self.lobby.lineups(), max(0, self.lobby.capacity - self._under_way)):
             self._start(lineup, None)
+        for lineup in islice(self.lobby.lineups(without=self._playing), self._free_spare_places()):
+            self._start(lineup, None, spare=True)
 
-    def _start(self, lineup: Lineup, resumed: RunningMatch | None) -> None:
+    def _free_spare_places(self) -> int:
+        """There is one for each match that a team plays beside its first."""
+        if self._under_way < self.lobby.capacity:
+            return 0
+        places = min(SPARE_PLACES, self._playing.total() - len(self._playing))
+        return max(0, min(places - self._in_spare_places, self.policy.limits.matches - self._under_way))
+
+    def _start(self, lineup: Lineup, resumed: RunningMatch | None, *, spare: bool = False) -> None:
+        teams = Counter(seat.team for seat in lineup.remote_seats if not isinstance(seat, RunnerSeat))
+
+        async def hold_place() -> None:
+            await self._play(lineup, resumed)
+            self._under_way -= 1
+            self._in_spare_places -= spare
+            self._playing -= teams
+            self._start_matches()
+
         self._under_way += 1
-        self._nursery.start_soon(self._play, lineup, resumed)
+        self._in_spare_places += spare
+        self._playing.update(teams)
+        self._nursery.start_soon(hold_place)
 
     async def _play(self, lineup: Lineup, resumed: RunningMatch | None) -> None:
         running = resumed
@@ -197,8 +221,6 @@ class Host:
         for seat in lineup.runner_seats:
             self.awaited.pop(seat.token, None)
         self._scheduler.ended(lineup, "finished" if running and running.outcome else ending)
-        self._under_way -= 1
-        self._start_matches()
 
     async def _create(self, lineup: Lineup) -> RunningMatch:
         seed = secrets.randbits(128) if self.policy.seed is None else self.policy.seed

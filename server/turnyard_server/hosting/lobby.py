@@ -1,7 +1,7 @@
 """The bots that wait for a match. It fills private rooms itself, and asks a `Scheduler` about the rest."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from itertools import count
@@ -115,6 +115,7 @@ class Lobby:
         self._tickets = count()
         self.capacity = policy.limits.matches
         """How many matches may run at once, as things stand."""
+        self._sitting_out: Container[str] = ()
 
     @property
     def waiting(self) -> list[RemoteSeat]:
@@ -122,6 +123,10 @@ class Lobby:
 
     def public_teams(self, game: str) -> dict[str, list[RemoteSeat]]:
         return self._queues[game, None].teams if (game, None) in self._queues else {}
+
+    def first_bots(self, queue: Queue) -> list[RemoteSeat]:
+        """Return the longest waiting bot of each team that may have a match now."""
+        return [own[0] for team, own in queue.teams.items() if team not in self._sitting_out]
 
     def waited_s(self, seat: RemoteSeat) -> float:
         return trio.current_time() - self._waits[seat].since
@@ -155,10 +160,14 @@ class Lobby:
             self._scheduler.queue_changed(seat, waiting=False)
         return True
 
-    def lineups(self) -> Iterator[Lineup]:
-        """Take out and yield the matches that can start: owed ones, then those of the longest waits."""
+    def lineups(self, without: Container[str] = ()) -> Iterator[Lineup]:
+        """Take out and yield the matches that can start: owed ones, then those of the longest waits.
+
+        The teams in `without` get only what is owed.
+        """
         if self._scheduler.paused:
             return
+        self._sitting_out = without
         yield from map(self.seat, self._scheduler.owed_lineups(self))
         for queue in sorted(self._queues.values(), key=self._waiting_since):
             lineups = self._room_lineups(queue) if queue.code else self._scheduler.lineups_from(self, queue)
@@ -182,5 +191,5 @@ class Lobby:
         return self._waits[next(iter(queue.teams.values()))[0]].since
 
     def _room_lineups(self, queue: Queue) -> Iterator[Lineup]:
-        while len(queue.teams) >= queue.seats:
-            yield Lineup(self.in_seat_order([own[0] for own in queue.teams.values()][: queue.seats]), UNRATED)
+        while len(free := self.first_bots(queue)) >= queue.seats:
+            yield Lineup(self.in_seat_order(free[: queue.seats]), UNRATED)
