@@ -52,8 +52,10 @@ class Attendance:
         self._left_at[seat.team] = trio.current_time()
 
     def away_s(self, team: str) -> float:
-        is_there = team in self._seats or team in self.uploaded
-        return 0.0 if is_there else trio.current_time() - self._left_at.get(team, -inf)
+        return 0.0 if team in self.uploaded else self.disconnected_s(team)
+
+    def disconnected_s(self, team: str) -> float:
+        return 0.0 if team in self._seats else trio.current_time() - self._left_at.get(team, -inf)
 
     def around(self) -> set[str]:
         teams, since = set(self._seats), trio.current_time() - RETURN_S
@@ -70,7 +72,7 @@ class Series:
     def __init__(self, fixtures: Collection[Fixture]) -> None:
         first = next(iter(fixtures))
         self.name, self.game = _series_name(first.stake), first.game
-        self.stock_map = first.stock_map
+        self.stock_map, self.tournament = first.stock_map, first.tournament
         self.no_show_s = first.tournament.opening.no_show_s if first.tournament else None
         self._fixtures: defaultdict[frozenset[str], deque[Fixture]] = defaultdict(deque)
         self._tables: defaultdict[str, set[frozenset[str]]] = defaultdict(set)
@@ -137,29 +139,36 @@ class FixtureQueue:
         """Return those that have a fixture still to start."""
         return {team for series in self._series.values() if series.game == game for team in series.teams}
 
+    def open_series(self, game: str) -> list[Series]:
+        return [series for series in self._series.values() if series.game == game and series.teams]
+
     def due(
+        self, game: str, ready: Mapping[str, object], attendance: Attendance, banned: Container[str]
+    ) -> Iterator[Fixture]:
+        """Yield fixtures whose teams are all in `ready` or forfeit. The caller seats each before the next."""
+        for series in self.open_series(game):
+            yield from self.due_in(series, ready, attendance.away_s, banned)
+
+    def due_in(
         self,
-        game: str,
+        series: Series,
         ready: Mapping[str, object],
-        attendance: Attendance,
+        away_s: Callable[[str], float],
         banned: Container[str],
         has_room: HasRoom = lambda _: True,
     ) -> Iterator[Fixture]:
-        """Yield fixtures whose teams are all in `ready` or forfeit. The caller seats each before the next."""
-        for series in [series for series in self._series.values() if series.game == game and series.teams]:
-            yield from self._among(series, ready, set(), has_room)
-            if series.no_show_s is None:
-                continue
-            if self._attended[series.name]:
-                self._quiet_since.pop(series.name, None)
-            quiet_s = trio.current_time() - self._quiet_since.setdefault(series.name, trio.current_time())
-            absent = {
-                team
-                for team in series.teams
-                if team in banned or min(quiet_s, attendance.away_s(team)) >= series.no_show_s
-            }
-            if absent:
-                yield from self._among(series, ready, absent, has_room)
+        """Do as `due` does for one series, since a team may be there for one and not for another."""
+        yield from self._among(series, ready, set(), has_room)
+        if series.no_show_s is None:
+            return
+        if self._attended[series.name]:
+            self._quiet_since.pop(series.name, None)
+        quiet_s = trio.current_time() - self._quiet_since.setdefault(series.name, trio.current_time())
+        absent = {
+            team for team in series.teams if team in banned or min(quiet_s, away_s(team)) >= series.no_show_s
+        }
+        if absent:
+            yield from self._among(series, ready, absent, has_room)
 
     def reserved(self, game: str, attendance: Attendance) -> set[str]:
         """Return the teams to keep off the ladder. A repeat holds its teams only while all are there."""

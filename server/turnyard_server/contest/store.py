@@ -39,12 +39,12 @@ class ContestStore:
         """`complain` is told of each log that cannot be read."""
         self.accounts, self.decisions = accounts, DecisionLog(accounts.database)
         self.logs = LogFolder(disk or Disk(), data)
-        self._data, self._index, self._complain = data, index, complain
+        self.data, self._index, self._complain = data, index, complain
 
     @property
     def index(self) -> Index:
         """It is opened on first use, since that checks every page of it."""
-        self._index = self._index or Index.open(self._data)
+        self._index = self._index or Index.open(self.data)
         return self._index
 
     @cached_property

@@ -1,20 +1,22 @@
 """Seats uploaded bots as well as remote ones. They are always there, so what limits them is the runners."""
 
-from collections import ChainMap, deque
+from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence, Set
 from contextlib import asynccontextmanager
 from functools import partial
 from itertools import chain
 from math import inf
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import trio
 
 from turnyard_protocol.messages import name_key
 from turnyard_rules.match.events import Entrant
+from turnyard_server.contest.fixture_queue import Series
 from turnyard_server.contest.history import RatingEntry
 from turnyard_server.contest.matchmaking import Candidate
 from turnyard_server.contest.scheduler import RATED, ContestScheduler, OrderReplay
+from turnyard_server.contest.state import ContestState
 from turnyard_server.contest.tournaments import Fixture
 from turnyard_server.contest.uploaded_bot_queue import UploadQueue
 from turnyard_server.hosting.lobby import UNRATED, Lineup, Lobby
@@ -25,7 +27,7 @@ from turnyard_server.store.accounts import is_house
 from turnyard_server.store.log_folder import LogFolder
 from turnyard_server.submissions.runner_watch import Booking
 from turnyard_server.submissions.service import Submissions
-from turnyard_server.submissions.versions import BotVersion, Challenge
+from turnyard_server.submissions.versions import BotVersion, Challenge, VersionKey
 
 DAY_S = 24 * 3600
 LADDER_SHARE = 0.9
@@ -51,11 +53,21 @@ class _Field(NamedTuple):
         return team not in self.resting and self.versions[team].language in self.languages
 
 
+class _Roster(NamedTuple):
+    """The teams that play one series with an upload. No bot that they connect can stand in for it."""
+
+    uploading: Set[str]
+    versions: Mapping[str, BotVersion]
+    """Those that can play now. One that is being built again is waited for."""
+    lost: Set[str]
+    """The teams whose version cannot be had any more. They do not show up."""
+
+
 class UploadScheduler(ContestScheduler):
     """Gives the runners' cores to fixtures first. Challenges and each game's ladder take turns at the rest.
 
-    A team plays fixtures with its active version, if it has one. On the ladder, a bot that it has connected
-    takes that version's place.
+    A team plays a tournament with the version that its start recorded. On the ladder it plays with its active
+    version, unless a bot that it has connected takes that version's place.
     """
 
     def __init__(
@@ -65,6 +77,7 @@ class UploadScheduler(ContestScheduler):
         self._clock, self._submissions, self._runners = clock, submissions, submissions.runners
         self._queues = {game: UploadQueue(submissions.settings.placement_matches) for game in policy.plans}
         self._bookings: dict[frozenset[RunnerSeat], Booking] = {}
+        self._pins: dict[str, dict[str, VersionKey]] = {}  # By tournament and team.
         self._in_turn: deque[Callable[[Lobby], Lineup | None]] = deque(
             [self._challenge_lineup, *(partial(self._ladder_lineup, game) for game in policy.plans)]
         )
@@ -72,6 +85,19 @@ class UploadScheduler(ContestScheduler):
         self._holding_back = False  # Whether cores that come free are to be saved up for an owed match.
         self._remote_goes_first = False
         submissions.observers.append(self._note_version)
+
+    def follow(self, state: ContestState) -> None:
+        if state is not self.state:
+            self._pins = {
+                name: {
+                    name_key(one.team): (name_key(one.team), tournament.opening.game, one.version)
+                    for one in tournament.start.versions
+                }
+                for name, tournament in state.tournaments.items()
+                if tournament.start and tournament.start.versions is not None and not tournament.cancelled
+            }
+            self._submissions.pinned = {key for pins in self._pins.values() for key in pins.values()}
+        super().follow(state)
 
     def ladder_obstacle(self) -> str | None:
         """Say why uploaded bots get no ladder matches at present, other than for want of cores."""
@@ -127,7 +153,8 @@ class UploadScheduler(ContestScheduler):
     def owed_lineups(self, lobby: Lobby) -> Iterator[Lineup]:
         self._holding_back = False
         for game in self.policy.plans:
-            yield from self._fixture_lineups(game, lobby)
+            for series in self.fixtures.open_series(game):
+                yield from self._fixture_lineups(series, lobby)
         while lineup := self._lineup_in_turn(lobby):
             yield lineup
 
@@ -150,26 +177,46 @@ class UploadScheduler(ContestScheduler):
             self._queues[game].set_version(team, version)
             self.attendance[game].uploaded = self._queues[game].versions
 
-    def _fixture_lineups(self, game: str, lobby: Lobby) -> Iterator[Lineup]:
-        versions, remote = self._queues[game].versions, lobby.public_teams(game)
-        if not (owing := self.fixtures.teams(game)):
-            return
-        uploads = (owing & versions.keys()) - self.state.banned
-        to_ask = {team: None for team in versions if team in uploads}  # The longest without a match first.
+    def _fixture_lineups(self, series: Series, lobby: Lobby) -> Iterator[Lineup]:
+        roster, remote = self._roster(series), lobby.public_teams(series.game)
+        longest_idle_first = (team for team in self._queues[series.game].versions if team in roster.versions)
+        uploads = dict.fromkeys(team for team in longest_idle_first if team not in self.state.banned)
+        ready = uploads | dict.fromkeys(team for team in remote if team not in roster.uploading)
 
         def of_uploads(fixture: Fixture) -> list[BotVersion]:
-            return [versions[team] for team in fixture.teams if team in uploads]
+            return [roster.versions[team] for team in fixture.teams if team in uploads]
 
         def has_room(fixture: Fixture) -> bool:
             fits = self._fits(of_uploads(fixture))
             if self._holding_back:  # Or every team's fixtures would be searched in vain.
-                to_ask.clear()
+                for team in ready.keys() & uploads.keys():
+                    del ready[team]
             return fits
 
-        ready: ChainMap[str, Any] = ChainMap(remote, to_ask)
-        for fixture in self.fixtures.due(game, ready, self.attendance[game], self.state.banned, has_room):
+        def away_s(team: str) -> float:
+            if team in roster.uploading:
+                return inf if team in roster.lost else 0.0
+            return self.attendance[series.game].disconnected_s(team)
+
+        for fixture in self.fixtures.due_in(series, ready, away_s, self.state.banned, has_room):
+            connected = {
+                team: remote[team] for team in fixture.teams if team in ready and team not in uploads
+            }
             booked = {team: [seat] for team, seat in self._book(of_uploads(fixture)).items()}
-            yield self.fixture_lineup(fixture, {**remote, **booked})
+            yield self.fixture_lineup(fixture, {**connected, **booked})
+            for team in connected.keys() - remote.keys():
+                del ready[team]
+
+    def _roster(self, series: Series) -> _Roster:
+        """A repeat on the ladder, and a tournament that recorded no versions, take the active ones."""
+        if (pins := self._pins.get(series.name)) is None:
+            active = self._queues[series.game].versions
+            versions = {team: active[team] for team in series.teams if team in active}
+            return _Roster(versions.keys(), versions, frozenset())
+        known = self._submissions.pinned_versions
+        found = {team: known[key] for team, key in pins.items() if key in known and team in series.teams}
+        lost = {team for team, one in found.items() if one is None or one.status == "failed"}
+        return _Roster(pins.keys(), {team: one for team, one in found.items() if one and one.program}, lost)
 
     def _lineup_in_turn(self, lobby: Lobby) -> Lineup | None:
         """Ask the challenges and the ladders in turn. If none has a match, the order stays as it was."""

@@ -45,6 +45,17 @@ MIGRATIONS = (
     );
     CREATE INDEX challenges_owed ON challenges (number) WHERE NOT played
     """,
+    """
+    ALTER TABLE versions ADD COLUMN source_hash TEXT;
+    CREATE TABLE choices (
+        number INTEGER PRIMARY KEY, team TEXT NOT NULL, game TEXT NOT NULL, version TEXT, name TEXT NOT NULL,
+        at_ms INTEGER NOT NULL, passed INTEGER NOT NULL DEFAULT 0
+    );
+    CREATE INDEX choices_by_version ON choices (team, game, version);
+    INSERT INTO choices (team, game, version, name, at_ms, passed)
+    SELECT team, game, version, name, submitted_ms, built IS 'yes' FROM versions
+    WHERE built IS NOT 'no' ORDER BY requested
+    """,
 )
 HOUSE_PREFIX = "house:"
 _CLOSED = "This contest needs the name and token that the organiser issued"

@@ -58,8 +58,12 @@ class Source(NamedTuple):
     """An upload as it is stored."""
 
     archive: bytes
-    version: str
-    """The same files give the same version, however they were zipped."""
+    sha256: str
+    """The same files give the same hash, however they were zipped."""
+
+    @property
+    def version(self) -> str:
+        return self.sha256[:VERSION_CHARS]
 
 
 class Member(NamedTuple):
@@ -103,7 +107,7 @@ def read_upload(upload: bytes, settings: SubmissionSettings) -> Source:
             archive = write_archive(_mended(member) for member in members)
     except _ZIP_ERRORS as error:
         raise BadInput("the zip is damaged or cut short; make it again") from error
-    return Source(archive, _version_of(archive))
+    return Source(archive, hash_of_files(archive))
 
 
 def unpack(archive: bytes, folder: Path) -> None:
@@ -300,7 +304,7 @@ def _mended(member: Member) -> Member:
     return Member(member.name, len(content), partial(io.BytesIO, content))
 
 
-def _version_of(archive: bytes) -> str:
+def hash_of_files(archive: bytes) -> str:
     """Hash the files, not the zip, whose bytes depend on the version of zlib."""
     whole = hashlib.sha256()
     with ZipFile(io.BytesIO(archive)) as zipped:
@@ -309,7 +313,7 @@ def _version_of(archive: bytes) -> str:
             with zipped.open(entry) as file:
                 while chunk := file.read(MIB):
                     whole.update(chunk)
-    return whole.hexdigest()[:VERSION_CHARS]
+    return whole.hexdigest()
 
 
 # Both

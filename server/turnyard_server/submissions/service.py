@@ -3,7 +3,7 @@
 import shutil
 import sqlite3
 from collections import defaultdict
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence, Set
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 from math import inf
@@ -33,7 +33,7 @@ from turnyard_server.submissions.runner_pool import Reservation, RunnerPool
 from turnyard_server.submissions.runner_watch import Booking, OnLost, RunnerWatch, Silences
 from turnyard_server.submissions.runners import MatchJob
 from turnyard_server.submissions.settings import SubmissionSettings
-from turnyard_server.submissions.versions import BotVersion, Challenge, VersionStore
+from turnyard_server.submissions.versions import BotVersion, Challenge, VersionKey, VersionStore
 
 POLL_S = 0.2
 DISK_CHECK_S = 60.0
@@ -65,6 +65,10 @@ class Submissions:
         self.versions, self.settings, self.runners = versions, settings, RunnerPool(settings.cores)
         self.active: defaultdict[str, dict[str, BotVersion]] = defaultdict(dict)
         """By game and team."""
+        self.pinned: Set[VersionKey] = frozenset()
+        """The versions that tournaments play, active or not. None of them can be deleted."""
+        self.pinned_versions: dict[VersionKey, BotVersion | None] = {}
+        """Follows `pinned` within a moment. None stands for one that the database lacks."""
         self.queued: list[BotVersion] = []
         """The builds that are owed, in order, those under way included."""
         self.building: set[int] = set()
@@ -98,27 +102,42 @@ class Submissions:
 
     async def run(self, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> None:
         """Report ready once the active versions are known, and then start builds until cancelled."""
-        await self._change(None, lambda: None)
+        await self._change(None, partial(self.versions.forget_arrival, None))
         await self._measure_disk()
         async with open_tasks() as self._builds:
             self._builds.start_soon(self._watch_disk)
             task_status.started()
             while True:
                 self._start_builds()
+                if not self.pinned <= self.pinned_versions.keys():
+                    with suppress(sqlite3.Error):  # The next round tries again.
+                        await self._change(None, lambda: None)
                 await trio.sleep(POLL_S)
 
-    async def submit(self, name: str, game: str, upload: bytes) -> BotVersion:
+    @asynccontextmanager
+    async def arriving(self, name: str, game: str, at_ms: int) -> AsyncIterator[None]:
+        """Hold up the start of a tournament while the block stores an upload that came in time."""
+        number = await trio.to_thread.run_sync(self.versions.note_arrival, name, game, at_ms)
+        try:
+            yield
+        finally:
+            with trio.CancelScope(shield=True):
+                await trio.to_thread.run_sync(self.versions.forget_arrival, number)
+
+    async def submit(self, name: str, game: str, upload: bytes, at_ms: int | None = None) -> BotVersion:
         """Store an upload that `versions.count_upload` has allowed. Raises `BadInput`."""
         self.check_game(game)
-        version = await self._change(name, partial(self.versions.add, name, game, upload))
+        version = await self._change(name, partial(self.versions.add, name, game, upload, at_ms))
         logger.info("version uploaded", name=name, game=game, version=version.version)
         return version
 
-    async def activate(self, name: str, game: str, version: str) -> BotVersion:
-        return await self._change(name, partial(self.versions.activate, name, game, version))
+    async def activate(self, name: str, game: str, version: str, at_ms: int | None = None) -> BotVersion:
+        return await self._change(name, partial(self.versions.activate, name, game, version, at_ms))
 
     async def remove(self, name: str, game: str, version: str) -> None:
         """Delete a version that is not active. One that is queued can go only while it cannot be built."""
+        if (name_key(name), game, version) in self.pinned:
+            raise BadInput(f"{version} is your team's version in a tournament, so it cannot be deleted")
         queued = (
             one for one in self.queued if (one.team, one.game, one.version) == (name_key(name), game, version)
         )
@@ -320,10 +339,18 @@ class Submissions:
     async def _change(self, name: str | None, change: Callable[[], Value]) -> Value:
         """Make a change for a team, and read again what it may have altered. None stands for all teams."""
 
-        def change_and_read() -> tuple[Value, Sequence[BotVersion], list[BotVersion], list[Challenge]]:
+        def change_and_read() -> tuple[
+            Value,
+            Sequence[BotVersion],
+            dict[VersionKey, BotVersion | None],
+            list[BotVersion],
+            list[Challenge],
+        ]:
+            keys = (key for key in self.pinned if name is None or key[0] == name_key(name))
             return (
                 change(),
                 self.versions.active(name),
+                {key: self.versions.find(*key) for key in keys},
                 sorted(self.versions.queued(), key=self._waiting_since_ms),
                 self.versions.owed_challenges(),
             )
@@ -332,7 +359,9 @@ class Submissions:
             with trio.CancelScope(
                 shield=True
             ):  # Memory must follow the database, even if the caller has gone.
-                value, active, self.queued, self.challenges = await trio.to_thread.run_sync(change_and_read)
+                read = await trio.to_thread.run_sync(change_and_read)
+                value, active, pinned, self.queued, self.challenges = read
+                self.pinned_versions |= pinned
                 gone = {(game, name_key(name)): None for game in self.active} if name else {}
                 for (game, team), version in (gone | {(one.game, one.team): one for one in active}).items():
                     self._set_active(game, team, version)

@@ -13,8 +13,8 @@ from turnyard_rules.errors import BadInput, Damaged, Refused, quoted
 from turnyard_server.referee.clock import unix_ms
 from turnyard_server.store.database import Database
 from turnyard_server.store.disk import Disk
-from turnyard_server.store.files import write_whole
-from turnyard_server.submissions.archives import read_upload
+from turnyard_server.store.files import file_errors, write_whole
+from turnyard_server.submissions.archives import hash_of_files, read_upload
 from turnyard_server.submissions.building import Build, Program
 from turnyard_server.submissions.languages import language_of
 from turnyard_server.submissions.settings import SubmissionSettings
@@ -24,6 +24,9 @@ SPARE_BYTES = 256 * 2**20  # No upload takes the last of the disk, which the dat
 
 Status: TypeAlias = Literal["queued", "failed", "ready", "active"]
 """A `ready` version has passed its trial, and can be made the `active` one."""
+
+VersionKey: TypeAlias = tuple[str, str, str]
+"""A team's `name_key`, a game and a version."""
 
 # A team's active version is the sound one that it asked for last, whenever its build happened to end.
 _IS_ACTIVE = """
@@ -36,7 +39,7 @@ _COLUMNS = f"""
 number, name, game, version,
 CASE WHEN built IS NULL THEN 'queued' WHEN built = 'no' THEN 'failed' WHEN {_IS_ACTIVE} THEN 'active'
 ELSE 'ready' END,
-submitted_ms, language, size, program, build_hash
+submitted_ms, language, size, program, build_hash, source_hash
 """
 _NEXT_REQUEST = "(SELECT coalesce(max(requested), 0) + 1 FROM versions)"
 _OF_VERSION = "team = ? AND game = ? AND version = ?"
@@ -57,10 +60,21 @@ class BotVersion(NamedTuple):
     """Of its source and its build on disk, in bytes."""
     program: Program | None
     build_hash: str | None
+    source_hash: str | None = None
 
     @property
     def team(self) -> str:
         return name_key(self.name)
+
+
+class Choice(NamedTuple):
+    """A team's asking for a version to play, by uploading it or by going back to it."""
+
+    name: str
+    game: str
+    version: str | None
+    """None for an upload that has arrived, and is not stored yet."""
+    at_ms: int
 
 
 class Challenge(NamedTuple):
@@ -99,31 +113,46 @@ class VersionStore:
         """Open a nameless file for an upload to arrive in. The system's temporary folder may be memory."""
         return TemporaryFile(dir=self._folder.parent)
 
-    def add(self, name: str, game: str, upload: bytes) -> BotVersion:
+    def note_arrival(self, name: str, game: str, at_ms: int) -> int:
+        """Tell other processes of an upload that waits to be stored. Return a number for `forget_arrival`."""
+        with self._database.transaction() as sql:
+            query = "INSERT INTO choices (team, game, name, at_ms) VALUES (?, ?, ?, ?)"
+            return sql.execute(query, (name_key(name), game, name, at_ms)).lastrowid or 0
+
+    def forget_arrival(self, number: int | None) -> None:
+        """None stands for all, which a crash may have left."""
+        with self._database.transaction() as sql:
+            sql.execute(
+                "DELETE FROM choices WHERE version IS NULL AND number = coalesce(?, number)", (number,)
+            )
+
+    def add(self, name: str, game: str, upload: bytes, at_ms: int | None = None) -> BotVersion:
         """Queue an upload's build. The same files again make that version active, or build it once more."""
-        source = read_upload(upload, self._settings)
+        at_ms, source = at_ms or unix_ms(), read_upload(upload, self._settings)
         key = name_key(name), game, source.version
         language = language_of(source.archive, self._settings, game)
-        if not self._select(_OF_VERSION, *key):
+        if (known := self.find(name, game, source.version)) is None:
             self._check_quota(name, len(source.archive))
+        elif known.source_hash not in (None, source.sha256):
+            raise BadInput(f"other files of yours are already version {source.version}; change any file")
         self._write(self._path(*key, "source"), source.archive)  # Again too, which mends a lost file.
         with self._database.transaction() as sql:
             sql.execute(
                 "INSERT OR IGNORE INTO versions "
-                "(team, game, version, name, submitted_ms, language, size, requested) "
-                f"VALUES (?, ?, ?, ?, ?, ?, ?, {_NEXT_REQUEST})",
-                (*key, name, unix_ms(), language, len(source.archive)),
+                "(team, game, version, name, submitted_ms, language, size, source_hash, requested) "
+                f"VALUES (?, ?, ?, ?, ?, ?, ?, ?, {_NEXT_REQUEST})",
+                (*key, name, at_ms, language, len(source.archive), source.sha256),
             )
-            again = f"requested = {_NEXT_REQUEST}, built = nullif(built, 'no')"
-            sql.execute(f"UPDATE versions SET {again} WHERE {_OF_VERSION}", key)
+            sql.execute(f"UPDATE versions SET built = nullif(built, 'no') WHERE {_OF_VERSION}", key)
+            _choose(sql, key, at_ms)
         return self.get(name, game, source.version)
 
-    def activate(self, name: str, game: str, version: str) -> BotVersion:
+    def activate(self, name: str, game: str, version: str, at_ms: int | None = None) -> BotVersion:
         """Go back to a version that has passed its trial."""
         if (found := self.get(name, game, version)).program is None:
             raise BadInput(f"{version} has not passed its trial, so it cannot play")
         with self._database.transaction() as sql:
-            sql.execute(f"UPDATE versions SET requested = {_NEXT_REQUEST} WHERE number = ?", (found.number,))
+            _choose(sql, (found.team, game, version), at_ms or unix_ms())
         return self.get(name, game, version)
 
     def remove(self, name: str, game: str, version: str, *, even_queued: bool = False) -> None:
@@ -134,6 +163,7 @@ class VersionStore:
             query = f"DELETE FROM versions WHERE number = ? AND {spare}"
             if not sql.execute(query, (found.number, even_queued)).rowcount:
                 raise BadInput(f"{version} is {found.status}, so it cannot be deleted")
+            _forget_unless_passed(sql, found)
         for kind in ("source", "build"):
             self._path(found.team, game, version, kind).unlink(missing_ok=True)
 
@@ -160,6 +190,8 @@ class VersionStore:
                 "WHERE number = ?",
                 (*built, build.log, version.number),
             )
+            key = version.team, version.game, version.version
+            sql.execute(f"UPDATE choices SET passed = 1 WHERE {_OF_VERSION}", key)
 
     def rebuild(self, version: BotVersion) -> None:
         """Queue a version whose build has been lost."""
@@ -171,11 +203,22 @@ class VersionStore:
         with self._database.transaction() as sql:
             change = "built = 'no', program = NULL, build_hash = NULL, log = ?"
             sql.execute(f"UPDATE versions SET {change} WHERE number = ?", (log, version.number))
+            _forget_unless_passed(sql, version)
+
+    def find(self, name: str, game: str, version: str) -> BotVersion | None:
+        return next(iter(self._select(_OF_VERSION, name_key(name), game, version)), None)
 
     def get(self, name: str, game: str, version: str) -> BotVersion:
-        for found in self._select(_OF_VERSION, name_key(name), game, version):
-            return found
-        raise BadInput(f"{name} has no version {quoted(version)}")
+        if (found := self.find(name, game, version)) is None:
+            raise BadInput(f"{name} has no version {quoted(version)}")
+        return found
+
+    def choices(self, name: str | None = None) -> list[Choice]:
+        """Return one team's or all, the latest first. They are of versions that passed, or still may."""
+        condition, values = ("1", ()) if name is None else ("team = ?", (name_key(name),))
+        query = f"SELECT {', '.join(Choice._fields)} FROM choices WHERE {condition} ORDER BY number DESC"
+        with self._database.snapshot() as sql:
+            return list(map(Choice._make, sql.execute(query, values)))
 
     def of_team(self, name: str) -> list[BotVersion]:
         """Return its versions, the latest first."""
@@ -204,6 +247,11 @@ class VersionStore:
 
     def source_path(self, version: BotVersion) -> Path:
         return self._path(version.team, version.game, version.version, "source")
+
+    def source_hash(self, version: BotVersion) -> str:
+        """Return the SHA-256 of its files. An older database did not hold it."""
+        with file_errors(self.source_path(version)):
+            return version.source_hash or hash_of_files(self.read(version, "source"))
 
     def read(self, version: BotVersion, kind: Literal["source", "build"]) -> bytes:
         """Raises `OSError`, or `Damaged` for a build that is not the one that was stored."""
@@ -279,7 +327,23 @@ class VersionStore:
 
 def _version_of(row: sqlite3.Row) -> BotVersion:
     version = BotVersion._make(row)
-    return version._replace(program=Program.model_validate_json(row[-2]) if row[-2] else None)
+    program = row[BotVersion._fields.index("program")]
+    return version._replace(program=Program.model_validate_json(program) if program else None)
+
+
+def _choose(sql: sqlite3.Connection, key: VersionKey, at_ms: int) -> None:
+    sql.execute(f"UPDATE versions SET requested = {_NEXT_REQUEST} WHERE {_OF_VERSION}", key)
+    sql.execute(
+        "INSERT INTO choices (team, game, version, name, at_ms, passed) "
+        f"SELECT team, game, version, name, ?, built IS 'yes' FROM versions WHERE {_OF_VERSION}",
+        (at_ms, *key),
+    )
+
+
+def _forget_unless_passed(sql: sqlite3.Connection, version: BotVersion) -> None:
+    """A version that once played stays chosen, so that no earlier one takes its place unnoticed."""
+    key = version.team, version.game, version.version
+    sql.execute(f"DELETE FROM choices WHERE {_OF_VERSION} AND NOT passed", key)
 
 
 def _wait_for(first_ms: int, now_ms: int) -> str:

@@ -1,0 +1,108 @@
+"""Reads a time and a time zone as people type them, and words a time in its zone."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from difflib import get_close_matches
+from functools import cache
+from itertools import product
+from zoneinfo import ZoneInfo, available_timezones
+
+from turnyard_rules.errors import BadInput, quoted
+from turnyard_server.wording import EPOCH, MILLISECOND, counted, datetime_of
+
+YEARS = range(2000, 2200)
+
+_DATES = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
+_TIMES = ("%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p", "%I %p")
+_OTHER_ZONES = {"UTC": UTC, "AoE": timezone(timedelta(hours=-12))}  # Anywhere on Earth, as conferences say.
+_SPAN_UNITS = {"days": "d|days?", "hours": "h|hours?", "minutes": "m|mins?|minutes?"}
+
+
+def read_zone(text: str) -> str:
+    """Return the name of a zone that is given in any letter case, or by its city alone."""
+    wanted = "_".join(text.casefold().split())
+    zones = {name.casefold(): name for name in _zones()}
+    cities = {key.rpartition("/")[2]: name for key, name in zones.items()}
+    if found := zones.get(wanted) or cities.get(wanted):
+        return found
+    known = zones | cities
+    close = get_close_matches(wanted[:64], known, n=1, cutoff=0.8)
+    advice = f"did you mean {known[close[0]]}?" if close else "name a city's, such as Europe/Berlin, or UTC"
+    raise BadInput(f"there is no time zone {quoted(text)}; {advice}")
+
+
+def read_time(text: str, zone: str) -> int:
+    """Return a date with a time of day as Unix milliseconds. An offset at its end overrides the zone's."""
+    moment = _parse(text)
+    if moment.tzinfo is None:
+        first, second = (moment.replace(tzinfo=_tzinfo(zone), fold=fold) for fold in (0, 1))
+        if first.timestamp() > second.timestamp():
+            raise BadInput(f"there is no {moment:%H:%M} that day in {zone}, since the clocks go forward")
+        if first.timestamp() < second.timestamp():
+            both = " or ".join(f'"{one.isoformat(" ", "minutes")}"' for one in (first, second))
+            raise BadInput(f"{moment:%H:%M} comes twice that day in {zone}; give {both}")
+        moment = first
+    return (moment - EPOCH) // MILLISECOND
+
+
+def read_span(text: str) -> timedelta | None:
+    """Read `+2d`, `48 hours` or `1d 12h`. Return None for anything else."""
+    parts = "".join(rf"(?:(?P<{unit}>[0-9]{{1,4}})(?:{words}))?" for unit, words in _SPAN_UNITS.items())
+    found = re.fullmatch(rf"\+?{parts}", "".join(text.casefold().split()))
+    if not found or not any(found.groups()):
+        return None
+    return timedelta(**{unit: int(count) for unit, count in found.groupdict("0").items()})
+
+
+def later_by(unix_ms: int, span: timedelta, zone: str) -> int:
+    """Add whole days by the calendar, so that 23:59 stays 23:59 when the clocks change in between."""
+    days = timedelta(days=span.days)
+    return (_local(unix_ms, zone) + days - EPOCH + span - days) // MILLISECOND
+
+
+def time_text(unix_ms: int, zone: str) -> str:
+    """Word a time as `Monday 1 March 2027, 23:59 Europe/Berlin (UTC+01:00)`."""
+    local = _local(unix_ms, zone)
+    offset = timezone(local.utcoffset() or timedelta()).tzname(None)
+    where = offset if local.tzinfo is UTC else f"{zone} ({offset})"
+    return f"{local:%A} {local.day} {local:%B %Y, %H:%M}{f':{local:%S}' if local.second else ''} {where}"
+
+
+def span_text(ms: int) -> str:
+    """Word a length of time. It is rounded down, so that nobody counts on time that they do not have."""
+    minutes, seconds = divmod(ms // 1000, 60)
+    hours, minutes = divmod(minutes, 60)
+    days, hours = divmod(hours, 24)
+    if days:
+        return f"{counted(days, 'day')} {hours} h"
+    return f"{hours} h {minutes} min" if hours else f"{minutes} min" if minutes else f"{seconds} s"
+
+
+def _parse(text: str) -> datetime:
+    plain = " ".join(text[:100].upper().replace(",", " ").split())
+    plain = re.sub(r"(?<=\d)T(?=\d)| AT |(?<=\d)(?=[AP]M\b)", " ", plain)
+    plain = re.sub(r"(?<=\d)(ST|ND|RD|TH)\b", "", plain)
+    plain = re.sub(r"(?<=[\dM]) (?=Z$|[+-]\d\d:?\d\d$)", "", plain)
+    plain, ends_the_day = re.subn(r" 24:00(:00)?(?![\d:])", " 00:00", plain)
+    for date, time, offset in product(_DATES, _TIMES, ("", "%z")):
+        with suppress(ValueError):
+            if (moment := datetime.strptime(plain, f"{date} {time}{offset}")).year in YEARS:
+                return moment + timedelta(days=ends_the_day)
+    raise BadInput(f'{quoted(text)} is not a date with a time of day; write it as "2027-03-01 23:59"')
+
+
+def _local(unix_ms: int, zone: str) -> datetime:
+    return datetime_of(unix_ms).astimezone(_tzinfo(zone))
+
+
+def _tzinfo(zone: str) -> tzinfo:
+    """A zone that only another machine knew is shown as UTC. The moment is the same."""
+    return _OTHER_ZONES.get(zone) or (ZoneInfo(zone) if zone in _zones() else UTC)
+
+
+@cache
+def _zones() -> list[str]:
+    """Leave out EST and its like, which ignore summer time, and Etc/GMT+1, whose sign is the wrong way."""
+    places = (name for name in available_timezones() if "/" in name and not name.startswith("Etc/"))
+    return [*sorted(places, reverse=True), *_OTHER_ZONES]
