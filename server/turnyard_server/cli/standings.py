@@ -7,7 +7,7 @@ from pathlib import Path
 
 from rich.table import Table
 
-from turnyard_rules.errors import BadInput, error_context
+from turnyard_rules.errors import BadInput, Damaged, error_context
 from turnyard_rules.registry import load_game
 from turnyard_server.cli import terminal
 from turnyard_server.cli.data_folder import USUAL_FOLDER, DataFolder
@@ -21,6 +21,8 @@ from turnyard_server.wording import moment_text
 
 # On a narrow terminal, the first goes first.
 _SPARE_COLUMNS = ("version", "sigma", "mu", "crashes", "misses", "no_shows", "draws", "wins")
+_SPARE_BESIDE_POINTS = ("version", "low", "high", "draws", "byes", "no_shows", "wins", "strength", "matches")
+_IN_HALVES = ("points", "buchholz")
 
 
 def standings(
@@ -60,7 +62,7 @@ def standings(
         raise BadInput("give --csv or --json, not both")
     with error_context("--as-of"):
         as_of_ms = None if as_of is None else read_moment(as_of)
-    with _opened(source, folder, verify) as contest:
+    with _opened(source, folder, verify, tournament) as contest:
         table = contest.standings(game or folder.settings().game, tournament, as_of_ms)
     if as_json:
         print_json(table.as_json())
@@ -79,7 +81,14 @@ def print_rows(table: Standings) -> None:
         return
     console, headings = terminal.console(), list(table.headings)
     unbounded = console.options.update_width(10_000)
-    for spare in (heading for heading in _SPARE_COLUMNS if heading in table.headings):
+    spares: Sequence[str] = _SPARE_COLUMNS
+    if "points" in headings:  # What decides the rank goes next to it.
+        first_own = headings.index("points")
+        headings, spares = (
+            [*headings[:2], *headings[first_own:], *headings[2:first_own]],
+            _SPARE_BESIDE_POINTS,
+        )
+    for spare in (heading for heading in spares if heading in table.headings):
         if console.measure(_laid_out(table, headings), options=unbounded).maximum <= console.width:
             break
         headings.remove(spare)
@@ -87,9 +96,12 @@ def print_rows(table: Standings) -> None:
 
 
 def _laid_out(table: Standings, headings: Sequence[str]) -> Table:
-    digits = 0 if table.tournament else 2
+    digits = [1 if heading in _IN_HALVES else 0 if table.tournament else 2 for heading in headings]
     cells = [[getattr(row, heading) for heading in headings] for row in table.rows]
-    rows = [[f"{cell:z.{digits}f}" if isinstance(cell, float) else cell for cell in row] for row in cells]
+    rows = [
+        [f"{cell:z.{n}f}" if isinstance(cell, float) else cell for cell, n in zip(row, digits, strict=True)]
+        for row in cells
+    ]
     laid_out = terminal.table([heading.replace("_", "-") for heading in headings], rows)
     for column, cell in zip(laid_out.columns, cells[0], strict=True):
         column.justify = "left" if isinstance(cell, str) else "right"
@@ -97,11 +109,13 @@ def _laid_out(table: Standings, headings: Sequence[str]) -> Table:
 
 
 @contextmanager
-def _opened(source: Path | None, folder: DataFolder, verify: bool) -> Iterator[Contest]:
+def _opened(
+    source: Path | None, folder: DataFolder, verify: bool, tournament: str | None
+) -> Iterator[Contest]:
     if source is not None and source.parts[:1] in (("http:",), ("https:",)):
         raise BadInput("download the site's bundle first, from its page of standings or from /api/bundle")
     if source is not None and (source.is_file() or source.suffix.lower() == ".zip"):
-        with closing((contest := _unpacked(source, verify)).index):
+        with closing((contest := _unpacked(source, verify, tournament)).index):
             yield contest
         return
     if source is not None and (source / ABOUT).exists():
@@ -112,9 +126,15 @@ def _opened(source: Path | None, folder: DataFolder, verify: bool) -> Iterator[C
         yield store.contest
 
 
-def _unpacked(bundle: Path, verify: bool) -> Contest:
+def _unpacked(bundle: Path, verify: bool, tournament: str | None) -> Contest:
     with file_errors(bundle):
-        contest, from_logs, on_trust = unpack(bundle, verify=verify)
+        contest, from_logs, on_trust, unfounded = unpack(bundle, verify=verify)
+        for name, number in unfounded.items():
+            complaint = f"round {number} of {name} is not paired as the results before it demand"
+            if name == tournament or verify:
+                contest.index.close()
+                raise Damaged(f"{complaint}, so the bundle was changed or its server lost a log")
+            say(f"Warning: {complaint}.")
     trusted = f" Results without their logs, taken on trust: {on_trust}." if on_trust else ""
     say(f"Results {'played again from' if verify else 'checked against'} their logs: {from_logs}.{trusted}")
     return contest

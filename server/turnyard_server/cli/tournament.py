@@ -11,11 +11,19 @@ from turnyard_rules.game import AnyGame
 from turnyard_rules.registry import load_game
 from turnyard_server.cli.data_folder import USUAL_FOLDER, DataFolder, Reason
 from turnyard_server.cli.flags import Flag, Positive, Repeatable
+from turnyard_server.cli.rounds import print_bracket, print_overturned, print_swiss_round
 from turnyard_server.cli.standings import print_rows
 from turnyard_server.cli.text import say
-from turnyard_server.contest.actions import cancel_tournament, open_tournament, start_tournament
-from turnyard_server.contest.decisions import ROUNDS_MAX
+from turnyard_server.contest.actions import (
+    cancel_tournament,
+    open_tournament,
+    redraw_tournament,
+    start_tournament,
+)
+from turnyard_server.contest.decisions import ROUNDS_MAX, Format, Opening
+from turnyard_server.contest.knockout import KnockoutProgress
 from turnyard_server.contest.store import ContestStore
+from turnyard_server.contest.swiss import SwissProgress
 from turnyard_server.contest.tournaments import Progress
 from turnyard_server.hosting.policy import fitting_sizes
 from turnyard_server.labels import checked_identifier
@@ -38,36 +46,43 @@ def open_check_in(
     name: str,
     /,
     *,
+    format: Format = "round-robin",
     game: str | None = None,
     seats: Annotated[int | None, Parameter(validator=validators.Number(gte=SEATS_MIN, lte=SEATS_MAX))] = None,
     rounds: Annotated[int | None, Parameter(validator=validators.Number(gte=1, lte=ROUNDS_MAX))] = None,
     maps: Path | None = None,
     team: Repeatable = (),
     top: Positive = None,
+    seeded_from: Annotated[str | None, Parameter(name="--from")] = None,
     no_show_s: Annotated[int, Parameter(validator=validators.Number(gte=1, lte=86_400))] = 120,
     folder: DataFolder = USUAL_FOLDER,
 ) -> None:
     """Open the check-in. A team checks in by connecting its bot, as for the ladder.
 
-    Example: `turnyard contest tournament open finals --game ants --seats 4 --rounds 10 --top 16`
+    Example: `turnyard contest tournament open finals --format knockout --top 16 --from qualifier`
 
     Parameters
     ----------
     name
         Letters, digits, - and _.
+    format
+        In a round robin all meet all. A Swiss pairs teams of like points, and suits a large field.
+        A knockout is seeded, and its losers leave.
     game
         Needed if the server hosts several. Its settings and clocks are the server's.
     seats
-        With 2, every pair meets in every round. With more, every team has a table in every round.
         The default is the smallest table in the --config file, or else the fewest that the game takes.
     rounds
-        Each has one map, which every table plays once for each seat (5, or as many as --maps has).
+        Each has one map, which every table plays once for each seat. A round robin has 5, or as many as
+        --maps has, and a Swiss enough for its field. In a knockout, this is the maps of each tie (3).
     maps
         A folder of map files, used in the order of their names. Without it, maps are generated.
     team
         Invite this team; repeatable. With neither this nor --top, any team may check in.
     top
-        Invite the best teams on the ladder.
+        Invite the best teams on the ladder, or of --from.
+    seeded_from
+        A finished tournament that gives the seeds and the --top, in place of the ladder.
     no_show_s
         How long to wait for absent teams once nothing else can be played. Then they lose.
     """
@@ -85,8 +100,10 @@ def open_check_in(
             maps=maps,
             teams=team,
             top=top,
+            format=format,
+            seeded_from=seeded_from,
         )
-    print(f"{name} has {counted(opening.rounds, 'round')} of {rules.title} for {seats} seats.")
+    print(f"{name} {_plan_of(opening)} of {rules.title} for {seats} seats.")
     print(f"Check-in is open to {', '.join(opening.invited or ['every team'])}.")
     print(f"See who has come with {folder.command('contest', 'tournament', 'show', name)}, then `start` it.")
 
@@ -123,12 +140,40 @@ def show(name: Name | None = None, /, *, folder: DataFolder = USUAL_FOLDER) -> N
             print("\n".join(map(_headline, progresses)) or "No tournament has been opened.")
             return
         _describe(folder, store, progress := store.contest.progress(name))
+        if isinstance(progress, KnockoutProgress) and progress.bracket:
+            print_bracket(progress.bracket)
+            print_overturned(folder, progress)
+        if isinstance(progress, SwissProgress):
+            print_swiss_round(progress)
         if progress.standings:
             print(flush=True)
             print_rows(store.contest.standings(None, name, None))
 
 
 @app.command(sort_key=3)
+def redraw(
+    name: Name,
+    /,
+    *,
+    round: Annotated[int, Parameter(validator=validators.Number(gte=1, lte=ROUNDS_MAX))],
+    reason: Reason = None,
+    folder: DataFolder = USUAL_FOLDER,
+) -> None:
+    """Pair a round of a Swiss or a knockout again. Its matches and all later ones stop counting, for good.
+
+    Example: `turnyard contest tournament redraw finals --round 3 --reason "a semi-finalist was banned"`
+
+    Parameters
+    ----------
+    round
+        The first round to be paired again, from the results before it as they now stand.
+    """
+    with folder.store() as store:
+        dropped = redraw_tournament(store, name, round, reason)
+    print(f"The server will pair {name} again from round {round}. Set aside: {counted(dropped, 'match')}.")
+
+
+@app.command(sort_key=4)
 def cancel(name: Name, /, *, reason: Reason = None, folder: DataFolder = USUAL_FOLDER) -> None:
     """End a tournament early, for good. Its teams return to the ladder, and its results so far are kept.
 
@@ -152,12 +197,21 @@ def _hosted_game(asked: str | None, folder: DataFolder, store: ContestStore) -> 
     return game
 
 
+def _plan_of(opening: Opening) -> str:
+    if opening.format == "knockout":
+        return f"is a knockout in which each tie plays {counted(opening.rounds or 0, 'map')}"
+    if opening.format == "swiss":
+        return f"is a Swiss with {counted(opening.rounds, 'round')}" if opening.rounds else "is a Swiss"
+    return f"has {counted(opening.rounds or 0, 'round')}"
+
+
 def _headline(progress: Progress) -> str:
     opening = progress.tournament.opening
+    kind = {"swiss": "a Swiss of ", "knockout": "a knockout of "}.get(progress.tournament.format, "")
     return (
-        f"{opening.tournament} ({progress.phase}): {load_game(opening.game).title} "
+        f"{opening.tournament} ({progress.phase}): {kind}{load_game(opening.game).title} "
         f"for {opening.seats} seats, {counted(len(progress.teams), 'team')}, "
-        f"{counted(opening.rounds, 'round')}, "
+        f"{counted(progress.rounds, 'round')}, "
         f"{progress.played:,} of {counted(progress.matches, 'match')} played"
     )
 
@@ -168,6 +222,9 @@ def _describe(folder: DataFolder, store: ContestStore, progress: Progress) -> No
         print(f"Checked in: {', '.join(progress.teams) or 'nobody'}")
         if progress.awaited:
             print(f"Invited but not checked in: {', '.join(progress.awaited)}")
+    if progress.phase == "running" and progress.tournament.format != "round-robin":
+        waiting = "" if progress.pending else "; a running server makes the next pairing"
+        print(f"Rounds paired: {progress.tournament.round} of {progress.rounds}{waiting}")
     if progress.pending and progress.played:  # A team that stays away stands out here.
         busiest = progress.matches_to_go.most_common(BUSIEST_SHOWN)
         print(f"Most matches to go: {', '.join(f'{team} ({count})' for team, count in busiest)}")

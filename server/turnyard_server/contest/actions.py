@@ -8,6 +8,8 @@ import secrets
 import sqlite3
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
+from math import inf
 from pathlib import Path
 from random import Random
 from typing import Literal, TypeAlias
@@ -15,10 +17,24 @@ from typing import Literal, TypeAlias
 from turnyard_protocol.messages import name_key
 from turnyard_rules.errors import BadInput, parameter, quoted
 from turnyard_rules.game import AnyGame
-from turnyard_server.contest.decisions import ROUNDS_MAX, Ban, Cancellation, Maps, Opening, Start, Verdict
+from turnyard_server.contest.decisions import (
+    ROUNDS_MAX,
+    Ban,
+    Cancellation,
+    Format,
+    Maps,
+    Opening,
+    Redraw,
+    Start,
+    Verdict,
+)
+from turnyard_server.contest.formats import progress_of
+from turnyard_server.contest.knockout import USUAL_MAPS
 from turnyard_server.contest.records import MatchRecord
-from turnyard_server.contest.schedule import draw_schedule
+from turnyard_server.contest.schedule import Round, check_size, draw_schedule
+from turnyard_server.contest.standings import Placing, Standing
 from turnyard_server.contest.store import ContestStore
+from turnyard_server.contest.swiss import usual_rounds
 from turnyard_server.store.accounts import is_house
 from turnyard_server.store.map_folder import maps_for
 
@@ -76,15 +92,28 @@ def open_tournament(
     maps: Path | None = None,
     teams: Sequence[str] = (),
     top: int | None = None,
+    format: Format = "round-robin",
+    seeded_from: str | None = None,
 ) -> Opening:
-    """Open a check-in for these teams and the ladder's `top`. With neither, any team may come."""
+    """Open a check-in for these teams and the ladder's `top`. With neither, any team may come.
+
+    `seeded_from` names a finished tournament that takes the ladder's place. It alone invites all its teams.
+    """
     game.check_seats(seats)
     files = tuple(maps_for(seats, maps, game, game.settings_model())) if maps else ()
-    leaders = _leaders(store, game.name, top) if top else []
+    if seeded_from is not None:
+        _check_finished(store, seeded_from)
+    leaders = []
+    if top or (seeded_from and not teams):
+        leaders = _leaders(_ranking(store, game.name, seeded_from), top)
     invited = tuple(dict.fromkeys([*leaders, *store.accounts.spellings(teams)]))
-    if (teams or top) and len(invited) < seats:
+    if (teams or top or seeded_from) and len(invited) < seats:
         raise BadInput(f"that invites {len(invited)} of the {seats} teams that a table needs; invite more")
-    rounds = rounds or min(len(files), ROUNDS_MAX) or USUAL_ROUNDS
+    if format == "round-robin":
+        rounds = rounds or min(len(files), ROUNDS_MAX) or USUAL_ROUNDS
+        files = files[:rounds]
+    elif format == "knockout":
+        rounds = rounds or USUAL_MAPS
     opening = Opening(
         tournament=name,
         game=game.name,
@@ -92,7 +121,9 @@ def open_tournament(
         rounds=rounds,
         no_show_s=no_show_s,
         invited=invited or None,
-        maps=Maps(seed=secrets.token_hex(16), files=files[:rounds]),
+        maps=Maps(seed=secrets.token_hex(16), files=files[:ROUNDS_MAX]),
+        format=None if format == "round-robin" else format,
+        seeded_from=seeded_from,
     )
     store.decisions.record([opening])
     return opening
@@ -117,15 +148,59 @@ def start_tournament(
             f"{len(teams)} of the {opening.seats} teams that a table needs have checked in; "
             f"they do so by connecting to a server that hosts {opening.game}"
         )
-    schedule = draw_schedule(len(teams), opening.seats, opening.rounds, Random())
-    store.decisions.record([Start(tournament=name, teams=teams, schedule=schedule)])
+    schedule, rounds = tuple[Round, ...](), None
+    if tournament.format == "round-robin":
+        schedule = draw_schedule(len(teams), opening.seats, opening.rounds or USUAL_ROUNDS, Random())
+    else:
+        teams = _seeded(teams, _ranking(store, opening.game, opening.seeded_from))
+    if tournament.format == "swiss":
+        rounds = opening.rounds or usual_rounds(len(teams))
+    start = Start(tournament=name, teams=teams, schedule=schedule, rounds=rounds)
+    progress = progress_of(replace(tournament, start=start), (), state)
+    check_size(progress.matches)
+    first_round = progress.next_pairing()
+    store.decisions.record([start, first_round] if first_round else [start])
+
+
+def pair_next_rounds(store: ContestStore) -> None:
+    """Pair each round that is due. A pause holds this back, so that results can be put right first."""
+    for name in store.decisions.state().tournaments:
+        # Read before the results, so that a verdict that comes in between is noticed.
+        state = store.decisions.state()
+        if not state.paused and (pairing := store.contest.progress(name).next_pairing()):
+            store.decisions.record_unless_changed(pairing, state)
+
+
+def redraw_tournament(store: ContestStore, name: str, number: int, reason: str | None) -> int:
+    """Have this round paired again from the results before it. Return how many results no longer count."""
+    progress = store.contest.progress(name)
+    store.decisions.record([Redraw(tournament=name, round=number)], reason)
+    return sum(progress.round_of(record) >= number for record in progress.results.values())
 
 
 def cancel_tournament(store: ContestStore, name: str, reason: str | None) -> None:
     store.decisions.record([Cancellation(tournament=store.decisions.state().tournament(name).name)], reason)
 
 
-def _leaders(store: ContestStore, game: str, top: int) -> list[str]:
+def _check_finished(store: ContestStore, name: str) -> None:
+    if (phase := store.contest.progress(name).phase) != "finished":
+        why = "was cancelled" if phase == "cancelled" else "has not finished"
+        raise BadInput(f"{name} {why}, and seeds come only from a finished tournament")
+
+
+def _ranking(store: ContestStore, game: str, tournament: str | None) -> list[Standing | Placing]:
+    """Return the standings of a tournament, or else of the game's ladder."""
+    rows: Sequence[Standing | Placing] = store.contest.standings(game, tournament, None).rows
+    return [row for row in rows if not is_house(row.team)]
+
+
+def _seeded(teams: Sequence[str], ranking: Sequence[Standing | Placing]) -> tuple[str, ...]:
+    """Lots decide between teams of equal rank, and among those without one, which come last."""
+    ranks, by_lot = {name_key(row.team): row.rank for row in ranking}, Random().sample(teams, len(teams))
+    return tuple(sorted(by_lot, key=lambda team: ranks.get(name_key(team), inf)))
+
+
+def _leaders(rows: Sequence[Standing | Placing], top: int | None) -> list[str]:
     """Return the best teams, and any that tie with the last of them."""
-    rows = [row for row in store.contest.standings(game, None, None).rows if not is_house(row.team)]
-    return [row.team for row in rows if row.rank <= rows[:top][-1].rank]
+    last_rank = max((row.rank for row in rows[:top]), default=0)
+    return [row.team for row in rows if row.rank <= last_rank]

@@ -10,7 +10,8 @@ from turnyard_protocol.model import Model, to_json
 from turnyard_rules.errors import BadInput, Damaged, Unsupported, error_context, quoted
 from turnyard_rules.match.chapters import LOG_BYTES_MAX
 from turnyard_rules.match.log import MatchLog
-from turnyard_server.contest.decisions import Decision
+from turnyard_server.contest.decisions import Action, Deadline, Decision, Opening, Start
+from turnyard_server.contest.formats import unfounded_pairings
 from turnyard_server.contest.index import Index
 from turnyard_server.contest.queries import Contest
 from turnyard_server.contest.records import MatchRecord, record_of
@@ -19,7 +20,8 @@ from turnyard_server.contest.store import ContestStore
 from turnyard_server.store.backup import UNZIP_FAILURES
 from turnyard_server.store.journal import SEALED
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""A bundle says 1 if it has no kind of decision that release 0.1 lacked."""
 ABOUT, DECISIONS, RESULTS = "bundle.json", "decisions.jsonl", "results.jsonl"
 LINE_BYTES_MAX = 8 * 2**20  # A tournament's whole schedule is one line.
 LIST_BYTES_MAX = 2**30
@@ -39,6 +41,8 @@ class Unpacked(NamedTuple):
     from_logs: int
     on_trust: int
     """Matches whose result came without its log."""
+    unfounded: dict[str, int]
+    """By tournament, the first round whose pairing does not follow from the results before it."""
 
 
 class _Buffer(io.RawIOBase):
@@ -64,9 +68,11 @@ def pack(
 ) -> Generator[bytes, None, None]:
     """Yield the bundle in pieces. It lacks private rooms, and logs and scores under a map's fog."""
     buffer, shown = _Buffer(), []
-    matches, decisions = sorted(store.index.ids()), store.decisions.state().decisions
+    # In this order, so that every pairing comes with the results that it was made from.
+    decisions, matches = store.decisions.state().decisions, sorted(store.index.ids())
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as bundle:
-        bundle.writestr(ABOUT, to_json(_BundleHeader(turnyard_bundle=FORMAT_VERSION), newline=True))
+        version = FORMAT_VERSION if any(_is_new_kind(decision.action) for decision in decisions) else 1
+        bundle.writestr(ABOUT, to_json(_BundleHeader(turnyard_bundle=version), newline=True))
         bundle.writestr(DECISIONS, b"".join(to_json(d.published(), newline=True) for d in decisions))
         with bundle.open(RESULTS, "w") as results:
             for number, record in enumerate(filter(None, map(store.index.record, matches)), start=1):
@@ -99,7 +105,8 @@ def _unpack(bundle: zipfile.ZipFile, verify: bool) -> Unpacked:
     root = min((name.removesuffix(ABOUT) for name in names if name.endswith(ABOUT)), key=len, default="")
     if not names >= {root + ABOUT, root + DECISIONS, root + RESULTS}:
         raise BadInput(f"a bundle holds {ABOUT}, {DECISIONS} and {RESULTS}, and this does not")
-    if [about.turnyard_bundle for about in _lines(bundle, root + ABOUT, _BundleHeader)] != [FORMAT_VERSION]:
+    versions = [about.turnyard_bundle for about in _lines(bundle, root + ABOUT, _BundleHeader)]
+    if versions not in ([1], [FORMAT_VERSION]):
         raise Unsupported("another version of Turnyard made this bundle; upgrade to read it")
     decisions, records = list(_lines(bundle, root + DECISIONS, Decision)), []
     with error_context(DECISIONS):
@@ -118,7 +125,18 @@ def _unpack(bundle: zipfile.ZipFile, verify: bool) -> Unpacked:
         raise Damaged(f"it has a log that {RESULTS} leaves out, so it was changed")
     index = Index()
     index.update(state.void, records)
-    return Unpacked(Contest(index, lambda: state), from_logs, len(records) - from_logs)
+    unfounded = unfounded_pairings(decisions, index.of_tournament)
+    return Unpacked(Contest(index, lambda: state), from_logs, len(records) - from_logs, unfounded)
+
+
+def _is_new_kind(action: Action) -> bool:
+    match action:
+        case Opening():
+            return action.format is not None or action.seeded_from is not None
+        case Start():
+            return action.versions is not None
+        case _:
+            return isinstance(action, Deadline)
 
 
 def _check_against_log(record: MatchRecord, data: bytes, verify: bool) -> None:

@@ -11,6 +11,8 @@ from turnyard_rules.match.events import UnixMs
 
 ROUNDS_MAX = 1000
 
+Format: TypeAlias = Literal["round-robin", "swiss", "knockout"]
+Rounds = Annotated[int, Field(ge=1, le=ROUNDS_MAX)]
 Sha256 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 
 
@@ -55,7 +57,7 @@ class Maps(ClosedModel):
 
     seed: str
     files: tuple[str, ...] = ()
-    """The texts of map files, a round each. Without any, maps are generated."""
+    """The texts of map files, used in turn. Without any, maps are generated."""
 
 
 class Opening(ClosedModel):
@@ -63,11 +65,16 @@ class Opening(ClosedModel):
     tournament: Identifier
     game: Identifier
     seats: Annotated[int, Field(ge=SEATS_MIN, le=SEATS_MAX)]
-    rounds: Annotated[int, Field(ge=1, le=ROUNDS_MAX)]
+    rounds: Rounds | None = None
+    """In a knockout, the maps of each tie. None leaves a Swiss's to the size of its field."""
     no_show_s: Annotated[int, Field(ge=1, le=7 * 24 * 3600)]
     invited: tuple[Name, ...] | None = None
     """None lets any team check in."""
     maps: Maps | None = None
+    format: Format | None = None
+    """None is a round robin, which release 0.1 can then still read."""
+    seeded_from: Identifier | None = None
+    """The tournament whose standings give the seeds, in place of the ladder."""
 
 
 class CheckIn(ClosedModel):
@@ -82,10 +89,34 @@ class Start(ClosedModel):
     type: Literal["start"] = "start"
     tournament: Identifier
     teams: tuple[Name, ...]
+    """In a Swiss or a knockout, the best seed first."""
     schedule: tuple[tuple[tuple[Count, ...], ...], ...]
-    """For each round, its tables, as places in `teams`."""
+    """For each round of a round robin, its tables, as places in `teams`."""
+    rounds: Rounds | None = None
+    """Of a Swiss."""
     versions: tuple[FrozenVersion, ...] | None = None
     """Of the teams that play with an upload."""
+
+
+class Pairing(ClosedModel):
+    """The next round of a Swiss or a knockout. The server records it once it has all earlier results."""
+
+    type: Literal["pair"] = "pair"
+    tournament: Identifier
+    round: Rounds
+    tables: Annotated[tuple[tuple[Count, ...], ...], Field(min_length=1)]
+    """As places in the `teams` of its `Start`."""
+    byes: tuple[Count, ...] = ()
+    decider: bool = False
+    """Whether it is one more map for the level ties of a knockout's round."""
+
+
+class Redraw(ClosedModel):
+    """Takes back the pairings from this round on. Their matches no longer count."""
+
+    type: Literal["redraw"] = "redraw"
+    tournament: Identifier
+    round: Rounds
 
 
 class Cancellation(ClosedModel):
@@ -93,7 +124,9 @@ class Cancellation(ClosedModel):
     tournament: Identifier
 
 
-Action: TypeAlias = Pause | Verdict | Ban | Deadline | Opening | CheckIn | Start | Cancellation
+Action: TypeAlias = (
+    Pause | Verdict | Ban | Deadline | Opening | CheckIn | Start | Pairing | Redraw | Cancellation
+)
 
 
 class Decision(ClosedModel):
@@ -110,4 +143,6 @@ class Decision(ClosedModel):
     def subject(self) -> str:
         """What it is about, in a few words."""
         fields = dict(self.action)
+        if isinstance(self.action, Pairing | Redraw):
+            return f"{self.action.tournament}: round {self.action.round}"
         return ": ".join(fields[name] for name in ("tournament", "match", "team") if fields.get(name))

@@ -14,8 +14,9 @@ from turnyard_rules.errors import BadInput
 from turnyard_rules.match.events import Stake
 from turnyard_runtime.retry import retry
 from turnyard_runtime.tasks import open_tasks
+from turnyard_server.contest.actions import pair_next_rounds
 from turnyard_server.contest.decisions import CheckIn, Verdict
-from turnyard_server.contest.fixture_queue import Key, Series, key_of
+from turnyard_server.contest.fixture_queue import Contenders, Key, Series, key_of
 from turnyard_server.contest.fixture_settings import tournament_plan
 from turnyard_server.contest.history import RatingEntry
 from turnyard_server.contest.scheduler import BANNED, ContestScheduler
@@ -68,6 +69,7 @@ class Director:
         self._awaited: trio.Event | None = None  # The same for the last match that has ended.
         self._indexed: ContestState | None = None  # None until the index has caught up with the logs.
         self._planned: ContestState | None = None
+        self._index_is_newer = False  # Than the plan.
         self._caught_up = False
         # The store's disk has threads of its own, so no turn and no map queues behind the index.
         self._disk = store.logs.disk
@@ -161,6 +163,7 @@ class Director:
                 teams = await self._add_to_index(finished)
             finally:
                 indexing.set()
+            self._index_is_newer = True
             # A match that was voided while it ran is owed again only now.
             self.scheduler.fixtures.stale |= not state.replayed.isdisjoint(finished)
             for game in self.host.policy.plans:
@@ -185,19 +188,30 @@ class Director:
 
     async def _plan(self) -> None:
         fixtures, state = self.scheduler.fixtures, self.scheduler.state
-        if self._caught_up and (fixtures.stale or self._planned is not state):
-            self._planned, fixtures.stale = None, False  # A failure starts over.
+        may_pair = self._index_is_newer and fixtures.between_rounds
+        if self._caught_up and (fixtures.stale or may_pair or self._planned is not state):
+            self._planned, fixtures.stale, self._index_is_newer = None, False, False  # A failure starts over.
             fixtures.load(*await self._disk.offload("reading", partial(self._owed, fixtures.begun())))
             self._planned = state
 
-    def _owed(self, begun: frozenset[Key]) -> tuple[list[Series], dict[str, str]]:
-        """Return the open fixtures, and the tournament of each match that was played in one."""
+    def _owed(self, begun: frozenset[Key]) -> tuple[list[Series], dict[str, str], dict[str, Contenders]]:
+        """Return the open fixtures, the tournament of each match played in one, and who has rounds ahead."""
         contest = self._store.contest
+        pair_next_rounds(self._store)
         tournaments = [contest.progress(name) for name in contest.state().tournaments]
         groups = [*([repeat] for repeat in contest.repeats_owed()), *map(self._fixtures_of, tournaments)]
         remaining = ([fixture for fixture in group if key_of(fixture.stake) not in begun] for group in groups)
-        played = {record.match: one.tournament.name for one in tournaments for record in one.records}
-        return [Series(fixtures) for fixtures in remaining if fixtures], played
+        played = {
+            record.match: one.tournament.name
+            for one in tournaments
+            for record in (*one.records, *one.set_aside)
+        }
+        contenders = {
+            one.tournament.name: Contenders(one.tournament.opening.game, frozenset(map(name_key, teams)))
+            for one in tournaments
+            if (teams := one.contenders)
+        }
+        return [Series(fixtures) for fixtures in remaining if fixtures], played, contenders
 
     def _fixtures_of(self, progress: Progress) -> list[Fixture]:
         tournament = progress.tournament

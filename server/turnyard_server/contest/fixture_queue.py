@@ -6,7 +6,7 @@ Teams are given by their `name_key`.
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Set
 from math import inf
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import trio
 
@@ -104,6 +104,13 @@ class Series:
                 del self._tables[team]
 
 
+class Contenders(NamedTuple):
+    """The teams of a tournament that has rounds still to be paired."""
+
+    game: str
+    teams: frozenset[str]
+
+
 class FixtureQueue:
     """The matches that tournaments and replays still need, and which of them have begun."""
 
@@ -115,6 +122,7 @@ class FixtureQueue:
         self._expected: set[tuple[str, str]] = set()
         self._expected_until = 0.0
         self._series: dict[str, Series] = {}
+        self._contenders: Mapping[str, Contenders] = {}
         self._series_of_match: dict[str, str] = {}
         self._begun: set[Key] = set()
         self._unfinished: Counter[str] = Counter()
@@ -131,9 +139,20 @@ class FixtureQueue:
         started = [(one.opening.game, one.start) for one in state.tournaments.values() if one.start]
         self._expected = {(game, name_key(team)) for game, start in started for team in start.teams}
 
-    def load(self, series: Iterable[Series], series_of_match: Mapping[str, str]) -> None:
+    def load(
+        self,
+        series: Iterable[Series],
+        series_of_match: Mapping[str, str],
+        contenders: Mapping[str, Contenders] | None = None,
+    ) -> None:
+        self._contenders = contenders or {}
         self._series, self.loading = {one.name: one for one in series}, False
         self._series_of_match.update(series_of_match)
+
+    @property
+    def between_rounds(self) -> bool:
+        """Whether a tournament has nothing to play until its next round is paired."""
+        return not all(map(self._has_matches, self._contenders))
 
     def teams(self, game: str) -> set[str]:
         """Return those that have a fixture still to start."""
@@ -174,7 +193,8 @@ class FixtureQueue:
         """Return the teams to keep off the ladder. A repeat holds its teams only while all are there."""
         if self.loading and trio.current_time() < self._expected_until:
             return {team for its_game, team in self._expected if its_game == game}
-        return {
+        contending = {team for one in self._contenders.values() if one.game == game for team in one.teams}
+        return contending | {
             team
             for series in self._series.values()
             if series.game == game
@@ -195,6 +215,8 @@ class FixtureQueue:
         if name := _series_name(stake):
             self._unfinished[name] -= ending != "interrupted"
             self._attended[name] -= not stake.absent
+            if not stake.absent and name in self._contenders:  # Each round has a wait of its own.
+                self._quiet_since.pop(name, None)
             if ending == "lost":
                 self._begun.discard(key_of(stake))
                 self.stale = self.loading = True
@@ -209,11 +231,14 @@ class FixtureQueue:
 
     def is_open(self, series: str) -> bool:
         """Say whether a tournament or a repeat may still have a match owed or running."""
-        owed = series in self._series and self._series[series].teams
-        return bool(self.loading or owed or self._unfinished[series])
+        return self.loading or series in self._contenders or self._has_matches(series)
 
     def owes_stock_map(self, game: str) -> bool:
         return any(one.stock_map and one.game == game and one.teams for one in self._series.values())
+
+    def _has_matches(self, series: str) -> bool:
+        owed = series in self._series and self._series[series].teams
+        return bool(owed or self._unfinished[series])
 
     def _among(
         self, series: Series, ready: Mapping[str, object], absent: set[str], has_room: HasRoom

@@ -32,9 +32,9 @@ def fixture_plan(fixture: Fixture, current: MatchPlan, logs: LogFolder) -> Match
     plan, maps, seats = fixture.plan or current, fixture.tournament.opening.maps, len(fixture.teams)
     assert maps is not None  # Only a published opening lacks them.
     # The dice are not the match's own, since its result reveals its seed while the round goes on.
-    game, settings, dice = plan.game, plan.scenario.settings, Dice(maps.seed).fork(fixture.round)
+    game, settings, dice = plan.game, plan.scenario.settings, Dice(maps.seed).fork(fixture.map_number)
     if maps.files:
-        game_map = game.read_map(maps.files[fixture.round % len(maps.files)], settings, seats)
+        game_map = game.read_map(maps.files[fixture.map_number % len(maps.files)], settings, seats)
     else:
         game_map = game.generate_map(settings, seats, dice.fork("map"))
     settings = game.settle(settings, game_map, dice.fork("settings"))

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from turnyard_protocol.messages import name_key
 from turnyard_rules.errors import BadInput
 from turnyard_rules.registry import load_game
+from turnyard_server.contest.formats import progress_of
 from turnyard_server.contest.history import END_OF_TIME_MS
 from turnyard_server.contest.index import Index
 from turnyard_server.contest.records import MatchRecord
@@ -25,10 +26,9 @@ class Contest:
         if tournament is not None:
             progress = self.progress(tournament)
             if as_of_ms is not None:
-                earlier = [record for record in progress.records if record.ended_at_ms <= as_of_ms]
-                progress = Progress(progress.tournament, earlier, self.state())
-            game = progress.tournament.opening.game
-            return Standings(game, progress.standings, as_of_ms, tournament, progress.phase)
+                progress = progress.until(as_of_ms)
+            game, kind = progress.tournament.opening.game, progress.tournament.format
+            return Standings(game, progress.standings, as_of_ms, tournament, progress.phase, kind)
         game, state = load_game(game).name if game else self._only_game(), self.state()
         with self.index.ladder(game) as ladder:
             steps = ladder.everyone(END_OF_TIME_MS if as_of_ms is None else as_of_ms)
@@ -38,7 +38,7 @@ class Contest:
         state = self.state()
         tournament, stamp = state.tournament(name), (state, self.index.count_of_tournament(name))
         if name not in self._progress or self._progress[name][0] != stamp:
-            self._progress[name] = stamp, Progress(tournament, self.index.of_tournament(name), state)
+            self._progress[name] = stamp, progress_of(tournament, self.index.of_tournament(name), state)
         return self._progress[name][1]
 
     def seconds_left(self, progress: Progress) -> float | None:

@@ -49,6 +49,15 @@ class MatchRecord(Summary):
             [(0, 0) if seat in absent else (1, -rank) for seat, rank in enumerate(self.outcome.rated_ranks)]
         )
 
+    @property
+    def points(self) -> list[float]:
+        """By seat: one for each seat behind it, and half for each level with it. An empty seat gets none."""
+        placings, absent = self.placings, self.stake.absent or ()
+        return [
+            0.0 if seat in absent else len(placings) - place - (placings.count(place) - 1) / 2
+            for seat, place in enumerate(placings)
+        ]
+
     def is_secret(self, map_is_secret: Callable[["MatchRecord"], bool]) -> bool:
         """Say whether its log and scores would lift the fog from a map that is still in use."""
         return load_game(self.game).keeps_secrets and map_is_secret(self)

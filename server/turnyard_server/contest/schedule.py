@@ -18,10 +18,13 @@ def tables_in_round(teams: int, seats: int) -> int:
     return teams * (teams - 1) // 2 if seats == 2 else -(-teams // seats)
 
 
-def draw_schedule(teams: int, seats: int, rounds: int, random: Random) -> tuple[Round, ...]:
-    matches = tables_in_round(teams, seats) * seats * rounds
+def check_size(matches: int) -> None:
     if matches > MATCHES_MAX:
         raise BadInput(f"that makes {matches:,} matches, over {MATCHES_MAX:,}; take fewer teams or rounds")
+
+
+def draw_schedule(teams: int, seats: int, rounds: int, random: Random) -> tuple[Round, ...]:
+    check_size(tables_in_round(teams, seats) * seats * rounds)
     if seats == 2:
         return (_round_robin(teams),) * rounds
     met = np.zeros((teams, teams), dtype=np.int64)  # Its diagonal counts each team's tables.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import UTC, date, datetime, time
+from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
 from turnyard_rules.errors import BadInput, quoted
@@ -41,6 +42,17 @@ class Placing(NamedTuple):
     wins: int
     draws: int
     no_shows: int
+    points: float | None = None
+    buchholz: float | None = None
+    """The sum of its opponents' points."""
+    byes: int | None = None
+    reached: int | None = None
+    """Its last round in a knockout."""
+    seed: int | None = None
+
+
+_IN_EVERY_FORMAT = tuple(name for name in Placing._fields if name not in Placing._field_defaults)
+_BY_FORMAT = {"swiss": ("points", "buchholz", "byes", "seed"), "knockout": ("points", "reached", "seed")}
 
 
 Row = TypeVar("Row", Standing, Placing)
@@ -52,22 +64,27 @@ class Standings(NamedTuple):
     as_of_ms: int | None = None
     tournament: str | None = None
     phase: str | None = None
+    format: str = "round-robin"
 
     @property
     def headings(self) -> tuple[str, ...]:
-        return Placing._fields if self.tournament else Standing._fields
+        return _IN_EVERY_FORMAT + _BY_FORMAT.get(self.format, ()) if self.tournament else Standing._fields
 
     def as_json(self) -> dict[str, Any]:
         return {
             "game": self.game,
             "tournament": self.tournament,
             "phase": self.phase,
+            **({"format": self.format} if self.format in _BY_FORMAT else {}),
             "as_of": None if self.as_of_ms is None else moment_text(self.as_of_ms),
-            "standings": [row._asdict() for row in self.rows],
+            "standings": [dict(zip(self.headings, cells, strict=True)) for cells in self._cells()],
         }
 
     def as_csv(self) -> bytes:
-        return csv_bytes([self.headings, *self.rows])
+        return csv_bytes([self.headings, *self._cells()])
+
+    def _cells(self) -> Iterable[tuple[Any, ...]]:
+        return map(attrgetter(*self.headings), self.rows)
 
 
 def ladder_rows(steps: Iterable[RatingEntry]) -> list[Standing]:

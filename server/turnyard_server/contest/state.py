@@ -1,8 +1,10 @@
 """The organiser's decisions: where they are kept, and what they add up to."""
 
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
+from typing import NamedTuple
 
 from turnyard_protocol.messages import name_key
 from turnyard_protocol.model import to_json
@@ -15,13 +17,21 @@ from turnyard_server.contest.decisions import (
     CheckIn,
     Deadline,
     Decision,
+    Format,
     Opening,
+    Pairing,
     Pause,
+    Redraw,
     Start,
     Verdict,
 )
 from turnyard_server.referee.clock import unix_ms
 from turnyard_server.store.database import Database
+
+
+class NumberedPairing(NamedTuple):
+    pairing: Pairing
+    first_fixture: int
 
 
 @dataclass(frozen=True)
@@ -32,10 +42,18 @@ class Tournament:
     checked_in: tuple[str, ...] = ()
     start: Start | None = None
     cancelled: bool = False
+    pairings: tuple[NumberedPairing, ...] = ()
+    """Of a Swiss or a knockout, without those that were redrawn."""
+    fixtures_paired: int = 0
+    """Those that were redrawn count too, so that no fixture's number is used twice."""
 
     @property
     def name(self) -> str:
         return self.opening.tournament
+
+    @property
+    def format(self) -> Format:
+        return self.opening.format or "round-robin"
 
     @property
     def has_map_files(self) -> bool:
@@ -44,6 +62,18 @@ class Tournament:
     @property
     def checking_in(self) -> bool:
         return self.start is None and not self.cancelled
+
+    @property
+    def round(self) -> int:
+        """The latest that has been paired, or 0."""
+        return self.pairings[-1].pairing.round if self.pairings else 0
+
+    @property
+    def maps_per_table(self) -> int:
+        return (self.format == "knockout" and self.opening.rounds) or 1
+
+    def maps_of(self, pairing: Pairing) -> int:
+        return 1 if pairing.decider else self.maps_per_table
 
 
 @dataclass(eq=False)
@@ -63,7 +93,7 @@ class ContestState:
 
     @property
     def by_organiser(self) -> list[Decision]:
-        return [decision for decision in self.decisions if not isinstance(decision.action, CheckIn)]
+        return [decision for decision in self.decisions if not isinstance(decision.action, CheckIn | Pairing)]
 
     def tournament(self, name: str) -> Tournament:
         if name not in self.tournaments:
@@ -104,10 +134,13 @@ class DecisionLog:
         with error_context(parameter("reason")):
             new = [Decision(at_ms=unix_ms(), action=action, reason=reason) for action in actions]
         with self._database.transaction() as connection:
-            state_after([*self._read(connection).decisions, *new])
-            connection.executemany(
-                "INSERT INTO decisions (decision) VALUES (?)", [(to_json(d),) for d in new]
-            )
+            _insert(connection, self._read(connection), new)
+
+    def record_unless_changed(self, action: Action, basis: ContestState) -> None:
+        """Record what follows from `basis`, unless there has been a decision since."""
+        with self._database.transaction() as connection:
+            if len(self._read(connection).decisions) == len(basis.decisions):
+                _insert(connection, basis, [Decision(at_ms=unix_ms(), action=action)])
 
     def _read(self, connection: sqlite3.Connection) -> ContestState:
         known = self._state.decisions
@@ -125,6 +158,19 @@ def state_after(decisions: Iterable[Decision]) -> ContestState:
     for decision in state.decisions:
         _apply(state, decision.action)
     return state
+
+
+def replay_decisions(decisions: Iterable[Decision]) -> Iterator[tuple[ContestState, Action]]:
+    """Yield each action with the state before it, which holds only until the next is asked for."""
+    state = ContestState()
+    for decision in decisions:
+        yield state, decision.action
+        _apply(state, decision.action)
+
+
+def _insert(connection: sqlite3.Connection, state: ContestState, new: Sequence[Decision]) -> None:
+    state_after([*state.decisions, *new])
+    connection.executemany("INSERT INTO decisions (decision) VALUES (?)", [(to_json(d),) for d in new])
 
 
 def _apply(state: ContestState, action: Action) -> None:
@@ -145,6 +191,7 @@ def _apply(state: ContestState, action: Action) -> None:
         case Opening():
             complaint = f"there has been a tournament {action.tournament}; choose another name"
             _require(action.tournament not in state.tournaments, complaint)
+            _require(bool(action.rounds) or action.format == "swiss", f"{action.tournament} has no rounds")
             state.tournaments[action.tournament] = Tournament(action)
         case _:
             state.tournaments[action.tournament] = _advanced(state.tournament(action.tournament), action)
@@ -175,18 +222,52 @@ def _set_deadline(state: ContestState, deadline: Deadline) -> None:
         state.extensions[name_key(deadline.team)] = deadline
 
 
-def _advanced(tournament: Tournament, action: CheckIn | Start | Cancellation) -> Tournament:
+def _advanced(
+    tournament: Tournament, action: CheckIn | Start | Pairing | Redraw | Cancellation
+) -> Tournament:
     _require(not tournament.cancelled, f"{tournament.name} was cancelled")
     if isinstance(action, Cancellation):
         return replace(tournament, cancelled=True)
+    if isinstance(action, Pairing):
+        return _paired(tournament, action)
+    if isinstance(action, Redraw):
+        return _redrawn(tournament, action.round)
     _require(tournament.start is None, f"{tournament.name} has already started")
     if isinstance(action, CheckIn):
         return replace(tournament, checked_in=(*tournament.checked_in, action.team))
     seats, teams = tournament.opening.seats, len(action.teams)
     tables = (table for tables in action.schedule for table in tables)
     sound = all(len(table) == len(set(table)) == seats and max(table) < teams for table in tables)
+    if tournament.format != "round-robin":
+        sound = not action.schedule and len(set(map(name_key, action.teams))) == teams >= seats
     _require(sound, f"the schedule of {tournament.name} does not fit its teams and seats")
     return replace(tournament, start=action)
+
+
+def _paired(tournament: Tournament, pairing: Pairing) -> Tournament:
+    opening, teams = tournament.opening, len(tournament.start.teams) if tournament.start else 0
+    placed = [*chain.from_iterable(pairing.tables), *pairing.byes]
+    sound = (
+        tournament.format in (("knockout",) if pairing.decider else ("swiss", "knockout"))
+        and pairing.round == tournament.round + (not pairing.decider)
+        and all(len(table) == opening.seats for table in pairing.tables)
+        and len(set(placed)) == len(placed)
+        and max(placed) < teams
+    )
+    _require(sound, f"round {pairing.round} of {tournament.name} does not fit its teams, seats and rounds")
+    first = tournament.fixtures_paired
+    return replace(
+        tournament,
+        pairings=(*tournament.pairings, NumberedPairing(pairing, first)),
+        fixtures_paired=first + len(pairing.tables) * opening.seats * tournament.maps_of(pairing),
+    )
+
+
+def _redrawn(tournament: Tournament, number: int) -> Tournament:
+    name = tournament.name
+    _require(tournament.format != "round-robin", f"{name} is a round robin, whose schedule is fixed")
+    _require(number <= tournament.round, f"round {number} of {name} has not been paired yet")
+    return replace(tournament, pairings=tuple(p for p in tournament.pairings if p.pairing.round < number))
 
 
 def _require(condition: bool, complaint: str) -> None:

@@ -4,18 +4,21 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import count
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 from turnyard_protocol.messages import name_key
 from turnyard_rules.match.creation import MatchPlan
 from turnyard_rules.match.events import Stake
+from turnyard_server.contest.decisions import Pairing
+from turnyard_server.contest.large_fit import large_fit
 from turnyard_server.contest.records import MatchRecord
-from turnyard_server.contest.schedule import tables_in_round
+from turnyard_server.contest.schedule import Group, tables_in_round
 from turnyard_server.contest.standings import UNRANKED, Placing, ranked
 from turnyard_server.contest.state import ContestState, Tournament
 from turnyard_server.strengths import Ranking, Strength, fit
 
 TURNAROUND_S = 1.0  # For a bot to be started again and to reconnect.
+EXACT_FIT_TEAMS_MAX = 1000
 
 
 class Fixture(NamedTuple):
@@ -28,6 +31,7 @@ class Fixture(NamedTuple):
     tournament: Tournament | None = None
     number: int | None = None
     round: int = 0
+    map_number: int = 0
     repeats: str | None = None
     """The id of the void match whose place it takes."""
     stock_map: bool = False
@@ -44,12 +48,35 @@ class Fixture(NamedTuple):
 
 
 class Progress:
-    """A tournament with its matches so far: what is still to be played, and the standings."""
+    """A tournament with its matches so far: what is still to be played, and the standings.
+
+    This is a round robin's, and the other formats build on it.
+    """
 
     def __init__(self, tournament: Tournament, records: Sequence[MatchRecord], state: ContestState) -> None:
         """`records` are the tournament's matches in the order in which they ended."""
         self.tournament, self.records, self._state = tournament, records, state
-        self.fixtures = list(_fixtures_of(tournament))
+        self.fixtures = list(self._fixtures())
+        self.set_aside: Sequence[MatchRecord] = ()
+        """Matches that were played for it, but are of no fixture that it now has."""
+
+    @property
+    def rounds(self) -> int:
+        return self.tournament.opening.rounds or 0
+
+    @property
+    def contenders(self) -> Sequence[str]:
+        """The teams that may be in a pairing that is still to come."""
+        return ()
+
+    def next_pairing(self) -> Pairing | None:
+        """A round robin has its whole schedule from the start."""
+        return None
+
+    def until(self, moment_ms: int) -> Self:
+        """Return it with only the matches that had ended by then."""
+        earlier = [record for record in self.records if record.ended_at_ms <= moment_ms]
+        return type(self)(self.tournament, earlier, self._state)
 
     @cached_property
     def results(self) -> dict[int | None, MatchRecord]:
@@ -75,7 +102,9 @@ class Progress:
     def phase(self) -> Literal["check-in", "running", "finished", "cancelled"]:
         if self.tournament.cancelled:
             return "cancelled"
-        return "check-in" if self.tournament.checking_in else "running" if self.pending else "finished"
+        if self.tournament.checking_in:
+            return "check-in"
+        return "running" if self.pending or self.contenders else "finished"
 
     @property
     def teams(self) -> Sequence[str]:
@@ -84,7 +113,8 @@ class Progress:
     @property
     def awaited(self) -> list[str]:
         """The invited teams that have not checked in."""
-        return [team for team in self.tournament.opening.invited or () if team not in self.teams]
+        present = set(self.teams)
+        return [team for team in self.tournament.opening.invited or () if team not in present]
 
     @property
     def matches(self) -> int:
@@ -92,7 +122,7 @@ class Progress:
         opening = self.tournament.opening
         if self.tournament.start or len(self.teams) < opening.seats:
             return len(self.fixtures)
-        return tables_in_round(len(self.teams), opening.seats) * opening.seats * opening.rounds
+        return tables_in_round(len(self.teams), opening.seats) * opening.seats * self.rounds
 
     @property
     def played(self) -> int:
@@ -121,13 +151,17 @@ class Progress:
     @cached_property
     def standings(self) -> list[Placing]:
         """Rank the teams that have played, as if void matches and banned teams had not been."""
-        counted = list(self._counted())
+        playing = {team for _, seats in self._counted for team in seats}
+        rows = self._unranked([name for name in self.teams if name_key(name) in playing])
+        return ranked(rows, [row.strength for row in rows])
+
+    def _unranked(self, teams: Sequence[str]) -> list[Placing]:
+        """Return these teams' strengths and counts. They include every team of a match that counts."""
         seats_of: defaultdict[str, list[tuple[MatchRecord, int]]] = defaultdict(list)
-        for record, seats in counted:
+        for record, seats in self._counted:
             for team, seat in seats.items():
                 seats_of[team].append((record, seat))
-        names = sorted(name for name in self.teams if name_key(name) in seats_of)
-        if not names:
+        if not (names := sorted(teams)):
             return []
         places = {name_key(name): place for place, name in enumerate(names)}
         results = [
@@ -136,21 +170,30 @@ class Progress:
                 teams=tuple(places[team] for team in seats),
                 ranks=tuple(map(record.placings.__getitem__, seats.values())),
             )
-            for record, seats in counted
+            for record, seats in self._counted
         ]
-        rows = [
-            _placing(name, strength, seats_of[name_key(name)])
-            for name, strength in zip(names, fit(len(names), results), strict=True)
-        ]
-        return ranked(rows, [row.strength for row in rows])
+        fitted = (fit if len(names) <= EXACT_FIT_TEAMS_MAX else large_fit)(len(names), results)
+        strengths = dict(zip(names, fitted, strict=True))
+        return [_placing(name, strengths[name], seats_of[name_key(name)]) for name in teams]
 
-    def _counted(self) -> Iterator[tuple[MatchRecord, dict[str, int]]]:
-        """Yield each match that counts, with the seat of each team that counts."""
-        teams = set(map(name_key, self.teams)) - self._state.banned
+    @cached_property
+    def _counted(self) -> list[tuple[MatchRecord, dict[str, int]]]:
+        """Each match that counts, with the seat of each team that counts."""
+        teams, counted = set(map(name_key, self.teams)) - self._state.banned, []
         for record in self.results.values():
             seats = {team: seat for seat, team in enumerate(map(name_key, record.names)) if team in teams}
             if len(seats) > 1 and record.match not in self._state.void:
-                yield record, seats
+                counted.append((record, seats))
+        return counted
+
+    def _fixtures(self) -> Iterator[Fixture]:
+        if (start := self.tournament.start) is None:
+            return
+        game, numbers, keys = self.tournament.opening.game, count(), [name_key(name) for name in start.teams]
+        for round_number, tables in enumerate(start.schedule):
+            for seated in (seated for table in tables for seated in rotations(table)):
+                teams, names = tuple(keys[t] for t in seated), tuple(start.teams[t] for t in seated)
+                yield Fixture(game, teams, names, self.tournament, next(numbers), round_number, round_number)
 
 
 def _placing(name: str, strength: Strength, seats: Sequence[tuple[MatchRecord, int]]) -> Placing:
@@ -167,13 +210,6 @@ def _placing(name: str, strength: Strength, seats: Sequence[tuple[MatchRecord, i
     )
 
 
-def _fixtures_of(tournament: Tournament) -> Iterator[Fixture]:
-    if (start := tournament.start) is None:
-        return
-    numbers, keys = count(), [name_key(name) for name in start.teams]
-    for round_number, tables in enumerate(start.schedule):
-        for table in tables:
-            for turn in range(len(table)):
-                seated = table[turn:] + table[:turn]
-                teams, names = tuple(keys[t] for t in seated), tuple(start.teams[t] for t in seated)
-                yield Fixture(tournament.opening.game, teams, names, tournament, next(numbers), round_number)
+def rotations(table: Group) -> Iterator[Group]:
+    """Yield the seatings in which a table plays one map."""
+    return (table[turn:] + table[:turn] for turn in range(len(table)))
