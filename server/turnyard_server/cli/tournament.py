@@ -124,7 +124,8 @@ def start(
         Leave this team out; repeatable.
     """
     with folder.store() as store:
-        start_tournament(store, name, everyone=everyone, without=without)
+        for note in start_tournament(store, name, everyone=everyone, without=without):
+            print(note)
         _describe(folder, store, store.contest.progress(name))
 
 

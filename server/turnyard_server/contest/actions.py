@@ -29,6 +29,7 @@ from turnyard_server.contest.decisions import (
     Verdict,
 )
 from turnyard_server.contest.formats import progress_of
+from turnyard_server.contest.freeze import freeze_field
 from turnyard_server.contest.knockout import USUAL_MAPS
 from turnyard_server.contest.records import MatchRecord
 from turnyard_server.contest.schedule import Round, check_size, draw_schedule
@@ -131,8 +132,11 @@ def open_tournament(
 
 def start_tournament(
     store: ContestStore, name: str, *, everyone: bool = False, without: Sequence[str] = ()
-) -> None:
-    """Draw the schedule among the teams that have checked in, or with `everyone` all that were invited."""
+) -> Sequence[str]:
+    """Draw the schedule among the teams that have checked in, or with `everyone` all that were invited.
+
+    Return sentences that the organiser should see.
+    """
     state = store.decisions.state()
     tournament = state.tournament(name)
     opening = tournament.opening
@@ -142,7 +146,8 @@ def start_tournament(
     if everyone and opening.invited is None:
         raise BadInput(f"{name} invited nobody in particular; leave out {parameter('everyone')}")
     entered = {*tournament.checked_in, *(opening.invited or () if everyone else ())}
-    teams = tuple(sorted(team for team in entered if name_key(team) not in left_out))
+    present = sorted(team for team in entered if name_key(team) not in left_out)
+    teams, versions, notes = freeze_field(store, opening, present, left_out)
     if len(teams) < opening.seats:
         raise BadInput(
             f"{len(teams)} of the {opening.seats} teams that a table needs have checked in; "
@@ -155,11 +160,12 @@ def start_tournament(
         teams = _seeded(teams, _ranking(store, opening.game, opening.seeded_from))
     if tournament.format == "swiss":
         rounds = opening.rounds or usual_rounds(len(teams))
-    start = Start(tournament=name, teams=teams, schedule=schedule, rounds=rounds)
+    start = Start(tournament=name, teams=teams, schedule=schedule, rounds=rounds, versions=versions or None)
     progress = progress_of(replace(tournament, start=start), (), state)
     check_size(progress.matches)
     first_round = progress.next_pairing()
     store.decisions.record([start, first_round] if first_round else [start])
+    return notes
 
 
 def pair_next_rounds(store: ContestStore) -> None:

@@ -20,7 +20,8 @@ Meetings: TypeAlias = Sequence[Counter[int]]
 
 def choose_byes(order: Sequence[int], seats: int, byes_so_far: Sequence[int]) -> Group:
     """Return the teams left over: the lowest of those that have sat out least."""
-    return tuple(sorted(order[::-1], key=byes_so_far.__getitem__)[: len(order) % seats])
+    lowest_first = order[::-1]
+    return tuple(sorted(lowest_first, key=byes_so_far.__getitem__)[: len(order) % seats])
 
 
 def first_tables(seeds: Sequence[int], seats: int) -> Round:

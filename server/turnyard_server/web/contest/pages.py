@@ -83,7 +83,7 @@ def tournament_page(contest: Contest, request: Request) -> Response:
         raise HTTPException(404, f"There is no tournament {quoted(name)}.")
     progress = contest.progress(name)
     rows, seconds = progress.standings, contest.seconds_left(progress)
-    number = _round(request, progress.tournament.opening.rounds)
+    number = _round(request, progress.rounds)
     latest = progress.records[::-1][:MATCHES_SHOWN]
     records = progress.of_round(number)[:ROUND_MATCHES_SHOWN] if number else latest
     return _page(
