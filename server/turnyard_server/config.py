@@ -21,6 +21,7 @@ from turnyard_rules.match.events import Entrant
 from turnyard_rules.registry import game_names, load_game
 from turnyard_runtime.players.commands import words_of
 from turnyard_runtime.players.launch import house_bot, parse_bot
+from turnyard_server.contest.grading.settings import MilestoneSettings, read_milestones
 from turnyard_server.hosting.policy import Policy, SeatingPolicy, fitting_sizes
 from turnyard_server.referee.match_options import MatchOptions, read_assignments, unquoted
 from turnyard_server.store.accounts import HOUSE_PREFIX
@@ -91,6 +92,7 @@ class Config(ClosedModel):
     limits: Limits = Limits()
     submissions: Annotated[SubmissionSettings | None, BeforeValidator(_table_or_switch)] = None
     scheduler: str | None = None
+    milestones: tuple[MilestoneSettings, ...] = ()
 
     map: Path | None = None
     seed: Whole | None = None
@@ -133,6 +135,9 @@ def policy_of(config: Config) -> Policy:
     if config.game is None and (options.map or options.rematch or options.set or config.maps):
         of_a_game = ", ".join(map(parameter, ("map", "maps", "rematch"))) + f" and {parameter('set')}"
         raise BadInput(f"{of_a_game} belong to one game; name it with {parameter('game')}")
+    if config.milestones and not (config.game and config.submissions):
+        needed = f"{parameter('game')} and {parameter('submissions')}"
+        raise BadInput(f"milestones grade the uploads of one game, so they need {needed}")
     if config.submissions and config.no_clock:
         raise BadInput(
             f"with {parameter('no_clock')}, an uploaded bot could keep its runner for ever; "
@@ -209,6 +214,8 @@ def _read(path: Path) -> Config:
             table["limits"] = {name: unquoted(value) for name, value in limits.items()}
         if isinstance(table.get("submissions"), dict):
             table["submissions"] = _submissions_table(table["submissions"], path.parent)
+        if "milestones" in table:
+            table["milestones"] = read_milestones(table["milestones"], path.parent, Config.model_fields)
         if isinstance(table.get("set"), dict):
             table["set"] = _assignments(table["set"], table.get("game"))
         config = Config(**table)

@@ -17,6 +17,8 @@ from turnyard_runtime.tasks import open_tasks
 from turnyard_runtime.tokens import token_folder
 from turnyard_server.config import Config
 from turnyard_server.contest.director import Director
+from turnyard_server.contest.grading.grader import start_grading
+from turnyard_server.contest.grading.settings import MilestoneSettings
 from turnyard_server.contest.store import ContestStore
 from turnyard_server.hosting.admission import Admission
 from turnyard_server.hosting.host import Host, MakePool
@@ -82,6 +84,7 @@ class ServerConfig:
     """The other sites whose pages may connect bots."""
     processes: int = 1
     """How many referee the matches. If that is one, it is this one."""
+    milestones: Sequence[MilestoneSettings] = ()
 
 
 @dataclass(frozen=True)
@@ -144,6 +147,7 @@ def server_config(config: Config) -> ServerConfig:
         config.scheduler,
         bot_origins=bot_origins,
         processes=_processes(config.processes),
+        milestones=config.milestones,
     )
 
 
@@ -185,12 +189,15 @@ async def running_service(config: ServerConfig, policy: Policy) -> AsyncIterator
         name = config.public_host or (
             socket.gethostname() if config.host in ("0.0.0.0", "::") else config.host
         )
-        logs, submissions = LogFolder(Disk(), config.data), None
+        logs, submissions, grader = LogFolder(Disk(), config.data), None, None
         address = partial(_address_for_runners, bot_ports, name, tls)
         if config.submissions:
             versions = VersionStore(config.data, accounts.database, config.submissions)
             submissions = Submissions(versions, config.submissions, policy.plans, logs, address)
-        director = Director(policy, logs, FairClock(), store, submissions, _pool(config, policy, lock))
+            grader = start_grading(config.milestones, policy, accounts.database, submissions, logs)
+        director = Director(
+            policy, logs, FairClock(), store, submissions, _pool(config, policy, lock), grader
+        )
         host = director.host
         site_url = f"{'https' if tls else 'http'}://{Endpoint(name, port_of(http_ports))}"
         local_only = is_private_to_this_machine(bot_ports)

@@ -11,6 +11,7 @@ from turnyard_rules.errors import BadInput, quoted
 from turnyard_server.cli import terminal, tournament
 from turnyard_server.cli.data_folder import USUAL_FOLDER, DataFolder, Reason
 from turnyard_server.cli.flags import Flag, JsonFlag
+from turnyard_server.cli.grades import grades
 from turnyard_server.cli.text import print_json, printable
 from turnyard_server.cli.versions import versions
 from turnyard_server.contest.actions import VerdictKind, find_match, judge, round_to_judge, set_ban
@@ -32,6 +33,7 @@ app = App(
 )
 app.command(tournament.app)
 app.command(versions, sort_key=11)
+app.command(grades, sort_key=12)
 
 
 @app.command(sort_key=1)

@@ -36,6 +36,7 @@ from turnyard_server.contest.schedule import Round, check_size, draw_schedule
 from turnyard_server.contest.standings import Placing, Standing
 from turnyard_server.contest.store import ContestStore
 from turnyard_server.contest.swiss import usual_rounds
+from turnyard_server.referee.new_match import is_grading
 from turnyard_server.store.accounts import is_house
 from turnyard_server.store.map_folder import maps_for
 
@@ -59,7 +60,7 @@ def find_match(store: ContestStore, text: str) -> MatchRecord:
         raise BadInput(f"there is no finished match {quoted(match, 64)}; check the id, or let the match end")
     if len(found) > 1:
         raise BadInput(f"several matches end in {match}; give the whole id")
-    if found[0].stake.counts_for == "nothing":
+    if found[0].stake.counts_for == "nothing" and not is_grading(found[0].match):
         raise BadInput(f"{match} is unrated, so it already counts for nothing")
     return found[0]
 

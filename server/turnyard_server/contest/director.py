@@ -18,6 +18,9 @@ from turnyard_server.contest.actions import pair_next_rounds
 from turnyard_server.contest.decisions import CheckIn, Verdict
 from turnyard_server.contest.fixture_queue import Contenders, Key, Series, key_of
 from turnyard_server.contest.fixture_settings import tournament_plan
+from turnyard_server.contest.grading.grader import Grader
+from turnyard_server.contest.grading.scheduler import GradingScheduler
+from turnyard_server.contest.grading.store import GradeStore
 from turnyard_server.contest.history import RatingEntry
 from turnyard_server.contest.scheduler import BANNED, ContestScheduler
 from turnyard_server.contest.state import ContestState
@@ -55,13 +58,17 @@ class Director:
         store: ContestStore,
         submissions: Submissions | None = None,
         pool: MakePool = LocalPool,
+        grader: Grader | None = None,
     ) -> None:
         self._store = store
-        self.scheduler = (
-            UploadScheduler(policy, logs, self._replay, clock, submissions)
-            if submissions
-            else ContestScheduler(policy, logs, self._replay)
-        )
+        self.grades, self.grader = GradeStore(store.accounts.database), grader
+        self.scheduler: ContestScheduler
+        if submissions and grader:
+            self.scheduler = GradingScheduler(policy, logs, self._replay, clock, submissions, grader)
+        elif submissions:
+            self.scheduler = UploadScheduler(policy, logs, self._replay, clock, submissions)
+        else:
+            self.scheduler = ContestScheduler(policy, logs, self._replay)
         self.host = Host(policy, logs, clock, self.scheduler, pool)
         self.index = store.index
         self._finished: list[str] = []
@@ -96,6 +103,8 @@ class Director:
             nursery.start_soon(self._repeat, self._heed_decisions, "the decisions cannot be read or recorded")
             nursery.start_soon(self._repeat, self._keep_index, "the index fails, so the standings are behind")
             nursery.start_soon(self._repeat, self._plan, "the fixtures cannot be planned")
+            if self.grader:
+                nursery.start_soon(self.grader.run, lambda: self.scheduler.state.void)
 
     def map_comes_again(self, game: str, match_id: str, stake: Stake | None) -> bool:
         """Say whether a match that is running or still to come may be played on this match's map."""

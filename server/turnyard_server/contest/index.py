@@ -14,6 +14,7 @@ from turnyard_rules.errors import BadInput, InUse
 from turnyard_server.contest import history
 from turnyard_server.contest.history import History
 from turnyard_server.contest.records import MatchRecord
+from turnyard_server.referee.new_match import GRADING_IDS
 from turnyard_server.store.database import Database, is_damage
 from turnyard_server.store.summary import Query
 
@@ -98,10 +99,12 @@ class Index:
             return int(sql.execute("SELECT max(ended_at_ms) FROM matches").fetchone()[0] or 0)
 
     def find(self, query: Query) -> tuple[Sequence[MatchRecord], int]:
+        """Grading matches are private, so they are never listed."""
         wanted = {"team": query.name and name_key(query.name), "game": query.game, "seats": query.seats}
         given = {column: value for column, value in wanted.items() if value}
         source = "entries" if query.name else "matches"
-        chosen = f"FROM {source} WHERE {' AND '.join(['1', *(f'{column} = :{column}' for column in given)])}"
+        conditions = [f"id NOT GLOB '{GRADING_IDS}'", *(f"{column} = :{column}" for column in given)]
+        chosen = f"FROM {source} WHERE {' AND '.join(conditions)}"
         with self._snapshot() as sql:
             (total,) = sql.execute(f"SELECT count(*) {chosen}", given).fetchone()
             page = sql.execute(

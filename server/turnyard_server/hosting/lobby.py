@@ -31,6 +31,10 @@ class Lineup(NamedTuple):
     stake: Stake
     plan: Callable[[], MatchPlan] | None = None
     """Gives the map and the settings, if they are not the server's usual ones. It blocks."""
+    seed: int | None = None
+    """Fixes the luck, and the map if that is generated."""
+    id_prefix: str | None = None
+    """Begins the match's id, in place of the game's name."""
 
     @property
     def remote_seats(self) -> list[RemoteSeat]:

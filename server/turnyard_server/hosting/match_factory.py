@@ -25,5 +25,6 @@ def make_match(policy: Policy, lineup: Lineup, seed: int, now_ms: int) -> Match:
         plan = MatchPlan(plan.game, Scenario(plan.scenario.settings, None), plan.time_control)
     if plan.fixes_secret_settings:
         stake = stake.model_copy(update={"stock_map": True})
-    match = new_match(plan, [seat.entrant for seat in lineup.seats], seed, now_ms)
+    seed = seed if lineup.seed is None else lineup.seed
+    match = new_match(plan, [seat.entrant for seat in lineup.seats], seed, now_ms, lineup.id_prefix)
     return replace(match, created=match.created.model_copy(update={"stake": stake}))

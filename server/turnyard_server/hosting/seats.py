@@ -256,7 +256,7 @@ def seats_of(match: Match, clock: FairClock, policy: Policy) -> list[HostedSeat]
     def seat_of(number: int, entrant: Entrant) -> HostedSeat:
         if stake and number in (stake.absent or ()):
             return EmptySeat(entrant.name, game)
-        if is_house(entrant.name):
+        if is_house(entrant.name) and entrant.session != RUNNER_SESSION:
             return HouseSeat(entrant.name, game)
         return (RunnerSeat if entrant.session == RUNNER_SESSION else RemoteSeat)(entrant, game, clock, policy)
 

@@ -56,6 +56,17 @@ MIGRATIONS = (
     SELECT team, game, version, name, submitted_ms, built IS 'yes' FROM versions
     WHERE built IS NOT 'no' ORDER BY requested
     """,
+    """
+    CREATE TABLE milestones (
+        number INTEGER PRIMARY KEY, name TEXT NOT NULL, milestone BLOB NOT NULL, failed_build TEXT
+    );
+    CREATE TABLE grading_secret (number INTEGER PRIMARY KEY, secret TEXT NOT NULL);
+    CREATE TABLE graded_matches (
+        number INTEGER PRIMARY KEY, match TEXT NOT NULL UNIQUE, team TEXT NOT NULL, version TEXT NOT NULL,
+        case_key TEXT NOT NULL, result TEXT NOT NULL, fault TEXT, opponent_crashed INTEGER NOT NULL
+    );
+    CREATE INDEX graded_matches_by_version ON graded_matches (team, version)
+    """,
 )
 HOUSE_PREFIX = "house:"
 _CLOSED = "This contest needs the name and token that the organiser issued"

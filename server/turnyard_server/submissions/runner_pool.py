@@ -90,6 +90,11 @@ class RunnerPool:
         self._warned.discard(runner)
         logger.warning("runner left", runner=runner.name)
 
+    @property
+    def is_local(self) -> bool:
+        """Whether the server's own machine is a runner."""
+        return any(runner.local for runner in self._uses)
+
     def states(self) -> list[RunnerState]:
         return [
             RunnerState(runner.name, len(runner.cores), len(use.busy_cores), runner.unfit or use.failure)

@@ -1,7 +1,7 @@
 """Follows the runner of one match from its start to its report, so that no team pays for its failure."""
 
 from collections import defaultdict, deque
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 from typing import NamedTuple, TypeAlias
 
@@ -24,6 +24,8 @@ class Booking(NamedTuple):
     seats: dict[RunnerSeat, BotVersion]
     reservation: Reservation
     challenge: Challenge | None = None
+    archives: Mapping[str, bytes] = {}
+    """The builds that are no team's, by `build_hash`."""
 
 
 class Silences:

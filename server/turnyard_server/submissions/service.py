@@ -237,7 +237,7 @@ class Submissions:
 
         def read_build(build_hash: str) -> bytes:
             try:
-                return self.versions.read(by_hash[build_hash], "build")
+                return booking.archives.get(build_hash) or self.versions.read(by_hash[build_hash], "build")
             except (FileNotFoundError, Damaged):
                 missing.append(by_hash[build_hash])
                 raise

@@ -13,6 +13,7 @@ from turnyard_rules.errors import quoted
 from turnyard_rules.match.log import MatchLog
 from turnyard_server.contest.director import Director
 from turnyard_server.hosting.running_match import RunningMatch
+from turnyard_server.referee.new_match import is_grading
 from turnyard_server.store.accounts import Accounts
 from turnyard_server.store.journal import PLAIN, notes_anchor
 from turnyard_server.store.summary import Summary
@@ -42,6 +43,8 @@ class HostedLibrary(MatchLibrary):
         self._live_log = lru_cache(WATCHED_MAX)(self._follow)
 
     async def open(self, visitor: HTTPConnection, match_id: str) -> VisibleMatch:
+        if is_grading(match_id):
+            await self._check_graded_team(visitor, match_id)
         hosted = self._host.matches.get(match_id)
         if hosted is not None and hosted.outcome is None:
             replay = self._live_log(match_id).replay
@@ -91,11 +94,19 @@ class HostedLibrary(MatchLibrary):
                 **stake_fields(match.created.stake),
             }
             for match in self._host.matches.values()
-            if match.outcome is None
+            if match.outcome is None and not is_grading(match.id)
         ]
 
     def waiting(self) -> list[dict[str, Any]]:
         return [{"name": seat.entrant.name, "game": seat.game} for seat in self._host.lobby.waiting]
+
+    async def _check_graded_team(self, visitor: HTTPConnection, match_id: str) -> None:
+        if is_spectator(visitor, self.spectating.token):
+            return
+        team = await self.team(credentials_of(visitor))
+        if await self._sign_in_queue.run(lambda: self._director.grades.shown(team, match_id)) != "matches":
+            reason = "A grading match is shown only to its own team, and only if its milestone is not secret."
+            raise HTTPException(403, reason)
 
     def _may_watch(self, visitor: HTTPConnection, running: RunningMatch) -> bool:
         created = running.created

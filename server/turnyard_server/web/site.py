@@ -36,6 +36,7 @@ from turnyard_server.web.rule_pages import rule_page, rules_page
 from turnyard_server.web.sign_in import sign_in
 from turnyard_server.web.team.access import TeamAccess
 from turnyard_server.web.team.api import TeamApi
+from turnyard_server.web.team.grades import TeamGrades
 from turnyard_server.web.team.pages import TeamPages
 from turnyard_server.web.team.reports import TeamReports
 from turnyard_server.web.visibility import Spectating
@@ -109,6 +110,8 @@ def hosted_site(
     if submissions:
         access, reports = TeamAccess(director, accounts, library), TeamReports(submissions, director)
         routes += TeamApi(submissions, access, reports).routes()
+        if director.grader:
+            routes += TeamGrades(director, director.grader, submissions, access).routes()
         routes += TeamPages(submissions, access, reports, library, joining).routes()
     return _site(library, routes, hosted=True, takes_uploads=submissions is not None)
 

@@ -17,6 +17,7 @@ from turnyard_server.contest.director import Director
 from turnyard_server.contest.records import MatchRecord
 from turnyard_server.contest.standings import Standing, standing_of
 from turnyard_server.contest.upload_scheduler import UploadScheduler
+from turnyard_server.referee.new_match import is_grading
 from turnyard_server.store.summary import Query
 from turnyard_server.submissions.service import Submissions
 from turnyard_server.submissions.versions import BotVersion, Challenge, Status
@@ -62,7 +63,7 @@ class TeamReports:
 
     def __init__(self, submissions: Submissions, director: Director) -> None:
         self._submissions, self._versions, self._director = submissions, submissions.versions, director
-        self._queue = ThreadQueue()
+        self._queue, self.has_grades = ThreadQueue(), director.grader is not None
         self._faults = lru_cache(SEATS_CACHED)(self._read_faults)
 
     async def version(self, team: str, game: str, version: str) -> BotVersion:
@@ -136,6 +137,8 @@ class TeamReports:
             raise HTTPException(503, reason, {"Retry-After": "5"}) from error
 
     def _own_match(self, team: str, match_id: str) -> OwnMatch | None:
+        if is_grading(match_id) and self._director.grades.shown(team, match_id) == "results":
+            return None
         record = self._director.index.record(match_id)
         return (
             self._seen_by(team, record) if record and name_key(team) in map(name_key, record.names) else None
