@@ -14,9 +14,11 @@ from tests.submissions.puppet_runner import GAME, taking_uploads, until
 from tests.submissions.test_scheduling import pause, settle
 from tests.support.uploads import write_folder
 from turnyard_server.contest import actions
+from turnyard_server.contest.decisions import Deadline
 from turnyard_server.contest.grading import grader, references
 from turnyard_server.contest.grading.grades import grade_table
 from turnyard_server.contest.grading.settings import MilestoneSettings
+from turnyard_server.referee.clock import unix_ms
 from turnyard_server.referee.new_match import is_grading
 from turnyard_server.store.backup import back_up, restore
 from turnyard_server.store.files import open_log
@@ -232,3 +234,22 @@ async def test_house_bots_fill_a_larger_table_and_have_cores_of_their_own(serve,
         assert first.names == ["a", "house:random", "house:random 2"]
         assert second.names == ["house:random", "a", "house:random 2"]
         assert first.ended_at_ms <= second.started_at_ms
+
+
+async def test_the_frozen_version_counts_even_if_a_later_one_is_active(serve, milestone):
+    async with serve(milestone(matches=1)) as contest:
+        await pause(contest)
+        in_time = await contest.upload("a", "one")
+        deadline = Deadline(due_ms=unix_ms() + 1, zone="UTC")
+        await trio.sleep(0.01)
+        late = await contest.upload("a", "two")
+        await contest.act(lambda store: store.decisions.record([deadline]))
+        await pause(contest, "resume")
+        assert (await graded(contest)).grades[0].version == in_time.version
+        extension = Deadline(due_ms=unix_ms() + 600_000, zone="UTC", team="a")
+        await contest.act(lambda store: store.decisions.record([extension]))
+        table = await graded(contest)
+        assert (table.grades[0].version, table.warnings) == (
+            late.version,
+            ["The deadline has not passed for 1 team."],
+        )

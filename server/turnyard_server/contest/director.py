@@ -104,7 +104,7 @@ class Director:
             nursery.start_soon(self._repeat, self._keep_index, "the index fails, so the standings are behind")
             nursery.start_soon(self._repeat, self._plan, "the fixtures cannot be planned")
             if self.grader:
-                nursery.start_soon(self.grader.run, lambda: self.scheduler.state.void)
+                nursery.start_soon(self.grader.run, lambda: self.scheduler.state)
 
     def map_comes_again(self, game: str, match_id: str, stake: Stake | None) -> bool:
         """Say whether a match that is running or still to come may be played on this match's map."""

@@ -1,8 +1,7 @@
 """Keeps track of the grading matches that a running server owes, and records how they end."""
 
-import sqlite3
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple, TypeVar
 
@@ -13,12 +12,14 @@ from turnyard_rules.errors import BadInput
 from turnyard_rules.match.log import MatchLog
 from turnyard_runtime.retry import retry
 from turnyard_runtime.tasks import open_tasks
-from turnyard_server.contest.grading.grades import counting_matches
+from turnyard_server.contest.freeze import Entry
+from turnyard_server.contest.grading.grades import counting_matches, entry_of
 from turnyard_server.contest.grading.milestones import Case, GradingPlan, plan_grading
 from turnyard_server.contest.grading.references import ReferenceBots
 from turnyard_server.contest.grading.settings import MilestoneSettings
 from turnyard_server.contest.grading.store import GradedMatch, GradeStore, Result
 from turnyard_server.contest.records import record_of
+from turnyard_server.contest.state import ContestState
 from turnyard_server.hosting.policy import Policy
 from turnyard_server.store.database import Database
 from turnyard_server.store.log_folder import LogFolder
@@ -41,6 +42,11 @@ class Attempt(NamedTuple):
     case_key: str
 
 
+class _Owed(NamedTuple):
+    version: BotVersion
+    attempts: Sequence[Attempt]
+
+
 class Grader:
     """The queue of grading matches: all of one version's, and then those of the team that came next.
 
@@ -53,51 +59,51 @@ class Grader:
         self.milestones, self._cases = plan
         self._game, self._runners = plan.milestones[0].game, submissions.runners
         self.references = ReferenceBots(plan, store, submissions.runners)
-        self._store, self._logs = store, logs
-        self._versions: dict[str, BotVersion] = {}  # The active ones, in the order of the queue.
-        self._owed: dict[str, list[Attempt]] = {}  # By team.
-        self._stale: set[str] = set()  # The teams whose entry there has to be read again.
+        self._store, self._submissions, self._logs = store, submissions, logs
+        self._state = ContestState()
+        self._queue: dict[str, _Owed] = {}  # By team.
+        self._stale: set[str] = set()  # The teams that have to be read again.
         self._begun: set[Attempt] = set()
         self._failures: Counter[Attempt] = Counter()
-        self._void: Set[str] = frozenset()
         self._reading = trio.Lock()  # An older reading must not replace a newer one.
         submissions.observers.append(self._note_version)
 
-    async def run(self, void: Callable[[], Set[str]]) -> None:
-        """Build the reference bots, and follow the versions and the void matches until cancelled."""
+    async def run(self, state: Callable[[], ContestState]) -> None:
+        """Build the reference bots, and follow the versions and the decisions until cancelled."""
         async with open_tasks() as tasks:
             tasks.start_soon(self.references.build)
             while True:
-                if void() != self._void:
-                    self._void = void()
-                    self._stale.update(self._versions)
-                while self._stale:
-                    await self._update(self._stale.pop())
+                if state() is not self._state:  # A match may be void, or a deadline moved.
+                    self._state = state()
+                    self._stale.update(self._submissions.active[self._game])
+                for team in sorted(self._stale - {one.team for one in self._submissions.queued}):
+                    await self._update(team)
                 await trio.sleep(POLL_S)
 
     def owed(self) -> Iterator[tuple[Attempt, BotVersion, Case]]:
         """Yield the matches that could start now, in order."""
-        for team, version in self._versions.items():
-            for attempt in self._owed.get(team, ()):
+        for version, attempts in self._queue.values():
+            for attempt in attempts:
                 case = self._cases[attempt.case_key]
                 waits = attempt not in self._begun and self._failures[attempt] < FAILURES_MAX
-                if waits and attempt.version == version.version and self.references.is_ready(case.opponent):
+                if waits and self.references.is_ready(case.opponent):
                     yield attempt, version, case
 
     def place_of(self, team: str) -> int | None:
         """Return 1 if the team's turn has come, and None if it is owed no match."""
-        waiting = [one for one in self._versions if self._owed.get(one)]
-        return waiting.index(team) + 1 if team in waiting else None
+        return list(self._queue).index(team) + 1 if team in self._queue else None
 
     def obstacle_for(self, team: str) -> str | None:
         """Say why some match of a team cannot start, other than that others go first."""
-        if (version := self._versions.get(team)) and not self._runners.offers([version.language]):
+        if team not in self._queue:
+            return None
+        version, attempts = self._queue[team]
+        if not self._runners.offers([version.language]):
             return self._runners.lack_of(version.language)
-        for attempt in self._owed.get(team, ()):
-            if self._failures[attempt] >= FAILURES_MAX:
-                return "the server keeps failing to play one of its matches"
-            if not self.references.is_ready(self._cases[attempt.case_key].opponent):
-                return "the organiser's bot has not been built"
+        if any(self._failures[attempt] >= FAILURES_MAX for attempt in attempts):
+            return "the server keeps failing to play one of its matches"
+        if not all(self.references.is_ready(self._cases[one.case_key].opponent) for one in attempts):
+            return "the organiser's bot has not been built"
         return None
 
     def begin(self, attempt: Attempt) -> None:
@@ -140,21 +146,31 @@ class Grader:
             opponent_crashed=sum(record.crashes) > record.crashes[seat],
         )
 
-    def _note_version(self, game: str, team: str, version: BotVersion | None) -> None:
+    def _note_version(self, game: str, team: str, _: BotVersion | None) -> None:
         if game == self._game:
-            self._versions.pop(team, None)
-            if version is not None:
-                self._versions[team] = version
-                self._stale.add(team)
+            self._queue.pop(team, None)
+            self._stale.add(team)
 
     async def _update(self, team: str) -> None:
         async with self._reading:
-            if active := self._versions.get(team):
-                played = await _patiently(partial(self._store.of_version, team, active.version))
-                done = counting_matches(played, self._void)
-                self._owed[team] = [
-                    Attempt(team, active.version, key) for key in self._cases if key not in done
-                ]
+            self._stale.discard(team)
+            entry, owed = await _patiently(partial(self._read_owed, team, self._state))
+            if entry and entry.status == "building":  # Nothing would tell us that its build has failed.
+                self._stale.add(team)
+            if owed:
+                self._queue[team] = owed
+            else:
+                self._queue.pop(team, None)
+
+    def _read_owed(self, team: str, state: ContestState) -> tuple[Entry | None, _Owed | None]:
+        uploads = self._submissions.versions
+        entry = entry_of(team, self._game, uploads, state)
+        version = uploads.find(team, self._game, entry.version) if entry and entry.version else None
+        if version is None or version.program is None or state.is_banned(team):
+            return entry, None
+        done = counting_matches(self._store.of_version(team, version.version), state.void)
+        attempts = [Attempt(team, version.version, key) for key in self._cases if key not in done]
+        return entry, _Owed(version, attempts) if attempts else None
 
 
 def start_grading(
@@ -174,10 +190,10 @@ def start_grading(
 
 
 async def _patiently(work: Callable[[], Value]) -> Value:
-    """Use the database in a thread, and wait out a full disk or a lock."""
+    """Use the data folder in a thread, and wait out a full disk or a lock."""
 
-    def report(error: sqlite3.Error) -> None:
-        logger.error("grading waits for the database", cause=str(error))
+    def report(error: Exception) -> None:
+        logger.error("grading waits for the data folder", cause=str(error))
 
     attempt = partial(trio.to_thread.run_sync, work)
-    return await retry(attempt, sqlite3.Error, report, pause_s=POLL_S, pause_s_max=RETRY_S_MAX)
+    return await retry(attempt, Exception, report, pause_s=POLL_S, pause_s_max=RETRY_S_MAX)

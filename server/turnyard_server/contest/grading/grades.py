@@ -5,20 +5,29 @@ from collections.abc import Container, Iterable, Mapping, Sequence
 from math import fsum
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from turnyard_protocol.messages import name_key
 from turnyard_rules.errors import BadInput, quoted
+from turnyard_server.contest.freeze import Entry, entries, uploads_of
 from turnyard_server.contest.grading.milestones import Milestone
 from turnyard_server.contest.grading.store import GradedMatch, GradeStore
 from turnyard_server.contest.state import ContestState
 from turnyard_server.contest.store import ContestStore
+from turnyard_server.referee.clock import unix_ms
 from turnyard_server.store.spreadsheets import csv_bytes
-from turnyard_server.submissions.settings import SubmissionSettings
-from turnyard_server.submissions.versions import BotVersion, VersionStore
+from turnyard_server.submissions.versions import VersionStore
 from turnyard_server.wording import counted
 
 OPPONENT_CRASHES_MAX = 3
 
-Status: TypeAlias = Literal["graded", "grading", "building", "no working version", "no upload", "banned"]
+Status: TypeAlias = Literal[
+    "graded", "grading", "building", "version lost", "no working version", "no upload", "banned"
+]
+_UNFINISHED: dict[str, Status] = {
+    "open": "grading",
+    "frozen": "grading",
+    "building": "building",
+    "lost": "version lost",
+}
+"""By the status of a team's entry."""
 
 
 class Mark(NamedTuple):
@@ -60,7 +69,7 @@ class Mark(NamedTuple):
 
 
 class Grade(NamedTuple):
-    """One team's grade, which is that of its active version."""
+    """One team's grade, which is that of one version."""
 
     team: str
     status: Status
@@ -70,7 +79,7 @@ class Grade(NamedTuple):
 
     @property
     def finished(self) -> bool:
-        return self.status not in ("grading", "building")
+        return self.status not in _UNFINISHED.values()
 
     @property
     def points(self) -> float:
@@ -88,6 +97,8 @@ class GradeTable(NamedTuple):
     grades: Sequence[Grade]
     failed_builds: Mapping[str, str]
     """The build log of each milestone whose opponent could not be built."""
+    before_deadline: int
+    """How many teams have a deadline that is still to come."""
 
     @property
     def finished(self) -> bool:
@@ -107,6 +118,8 @@ class GradeTable(NamedTuple):
                 f"Teams were given {counted(len(awarded), 'match')} in which the opponent kept crashing, "
                 f"such as {awarded[0]}."
             )
+        if self.before_deadline:
+            found.append(f"The deadline has not passed for {counted(self.before_deadline, 'team')}.")
         if unfinished := sum(not grade.finished for grade in self.grades):
             teams = counted(len(self.grades), "team")
             found.append(f"Grading is unfinished for {unfinished} of {teams}, whose points may change.")
@@ -142,36 +155,40 @@ def grade_table(store: ContestStore) -> GradeTable:
     results, state = GradeStore(store.accounts.database), store.decisions.state()
     if not (milestones := results.milestones()):
         raise BadInput("there are no milestones; add [[milestones]] to the config file, and start the server")
-    by_team: dict[str, list[BotVersion]] = {}
-    for version in VersionStore(store.data, store.accounts.database, SubmissionSettings()).all():
-        by_team.setdefault(version.team, []).append(version)
-    grades = [
-        grade_of(team.name, by_team.get(name_key(team.name), ()), milestones, results, state)
-        for team in store.accounts.teams()
-    ]
-    return GradeTable(milestones, grades, results.failed_builds())
+    uploads, names = uploads_of(store), [team.name for team in store.accounts.teams()]
+    grades = [grade_of(name, uploads, milestones, results, state) for name in names]
+    deadlines = filter(None, map(state.deadline_of, names))
+    before_deadline = sum(unix_ms() < (deadline.due_ms or 0) for deadline in deadlines)
+    return GradeTable(milestones, grades, results.failed_builds(), before_deadline)
 
 
 def grade_of(
     team: str,
-    versions: Iterable[BotVersion],
+    uploads: VersionStore,
     milestones: Sequence[Milestone],
     results: GradeStore,
     state: ContestState,
 ) -> Grade:
-    """Grade a team, given its versions. It blocks."""
-    by_status = {one.status: one.version for one in versions if one.game == milestones[0].game}
-    marks = []
-    if version := by_status.get("active"):
+    """It blocks."""
+    entry, marks = entry_of(team, milestones[0].game, uploads, state), []
+    if version := entry.version if entry else None:
         counting = counting_matches(results.of_version(team, version), state.void)
         marks = [Mark(one, [counting.get(case) for case in one.cases]) for one in milestones]
+    status: Status
     if state.is_banned(team):
-        return Grade(team, "banned", version, marks)
-    if "queued" in by_status:
-        return Grade(team, "building", version, marks)
-    if version is None:
-        return Grade(team, "no working version" if by_status else "no upload", version, marks)
-    return Grade(team, "grading" if any(mark.left for mark in marks) else "graded", version, marks)
+        status = "banned"
+    elif entry is None:
+        status = "no working version" if uploads.of_team(team) else "no upload"
+    elif marks and not any(mark.left for mark in marks):
+        status = "graded"
+    else:
+        status = _UNFINISHED[entry.status]
+    return Grade(team, status, version, marks)
+
+
+def entry_of(team: str, game: str, uploads: VersionStore, state: ContestState) -> Entry | None:
+    """Find the version that counts: the active one, and after the team's deadline the frozen one."""
+    return next((entry for entry in entries(uploads, state, team) if entry.game == game), None)
 
 
 def counting_matches(matches: Iterable[GradedMatch], void: Container[str]) -> dict[str, GradedMatch]:

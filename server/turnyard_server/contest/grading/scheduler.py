@@ -78,7 +78,7 @@ class GradingScheduler(UploadScheduler):
         elif not self._submissions.disk_obstacle:
             for attempt, version, case in self._grader.owed():
                 languages = self._languages(version, case)
-                if attempt.team in self.state.banned or not self._runners.offers(languages):
+                if not self._runners.offers(languages):
                     continue
                 if not self._has_house_cores(case):
                     break

@@ -44,8 +44,7 @@ class TeamGrades:
         milestones, state = self._grader.milestones, self._director.scheduler.state
 
         def read() -> Grade:
-            versions = self._submissions.versions.of_team(team)
-            return grade_of(team, versions, milestones, self._director.grades, state)
+            return grade_of(team, self._submissions.versions, milestones, self._director.grades, state)
 
         try:
             grade = await self._queue.run(read)
