@@ -30,6 +30,7 @@ _COMMANDS = {
     "contest": ("contest:app", "Run tournaments, and pause, void, replay or ban."),
     "standings": ("standings:standings", "Print or export the standings of a data folder or a bundle."),
     "teams": ("teams:app", "Issue and revoke the tokens of a closed contest."),
+    "organiser": ("organiser:app", "Issue the token of the organiser's page, or shut the page."),
     "backup": ("backup:backup", "Copy a server's data folder into one file, even while it runs."),
     "restore": ("backup:restore", "Unpack a backup into a new data folder."),
     "log": ("log:app", "Show, feed, diff, verify, import and export logs."),

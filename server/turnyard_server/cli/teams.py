@@ -8,7 +8,6 @@ from typing import Annotated
 
 from cyclopts import App, Parameter
 
-from turnyard_protocol.messages import name_key
 from turnyard_rules.errors import BadInput, FileError
 from turnyard_server.cli import terminal
 from turnyard_server.cli.data_folder import USUAL_FOLDER, DataFolder
@@ -17,7 +16,8 @@ from turnyard_server.cli.text import say
 from turnyard_server.labels import checked_name
 from turnyard_server.store.accounts import Accounts
 from turnyard_server.store.files import file_errors, read_text, write_whole
-from turnyard_server.store.spreadsheets import csv_bytes, read_teams
+from turnyard_server.store.spreadsheets import read_teams
+from turnyard_server.store.team_tokens import distinct_names, issuing_tokens, revoke_tokens, token_sheet
 from turnyard_server.wording import counted
 
 Names = Annotated[str, Parameter(help="The teams' names.")]
@@ -80,7 +80,7 @@ def revoke(*names: Names, csv: Csv = None, column: Column = None, folder: DataFo
     if source:
         say(source)
     with folder.store(indexed=False) as store:
-        store.accounts.revoke(store.accounts.spellings(teams))
+        revoke_tokens(store.accounts, teams)
     print(f"Revoked {counted(len(teams), 'token')}.")
 
 
@@ -95,7 +95,7 @@ def list_teams(*, folder: DataFolder = USUAL_FOLDER) -> None:
     rows = [
         (
             team.name,
-            "revoked" if team.revoked else "issued" if team.issued else "claimed",
+            team.token_status,
             "banned" if state.is_banned(team.name) else "",
         )
         for team in teams
@@ -113,17 +113,16 @@ def _named(names: Sequence[str], csv: Path | None, column: str | None) -> tuple[
         source = f"{csv}: read {counted(len(listed.names), 'team')} from {listed.source}."
     if not teams:
         raise BadInput("name some teams, or give --csv FILE")
-    return list({name_key(name): name for name in teams}.values()), source
+    return distinct_names(teams), source
 
 
 def _issue_tokens(accounts: Accounts, teams: list[str], out: Path | None, *, replace: bool) -> list[str]:
     """Store new tokens only once they are written out. Return the teams that keep the token they have."""
     written = False
     try:
-        with accounts.issuing(teams, replace=replace) as tokens:
-            issued = [(name, token) for name, token in zip(teams, tokens, strict=True) if token]
-            if issued or out is None:
-                _write(csv_bytes([("team", "token"), *issued]), out)
+        with issuing_tokens(accounts, teams, replace=replace) as tokens:
+            if tokens or out is None:
+                _write(token_sheet(tokens), out)
                 written = True
     except sqlite3.Error:
         if written and out is not None:
@@ -131,7 +130,7 @@ def _issue_tokens(accounts: Accounts, teams: list[str], out: Path | None, *, rep
         elif written:
             say("These tokens could not be stored, so discard them. Any earlier ones still work.")
         raise
-    return [name for name, token in zip(teams, tokens, strict=True) if not token]
+    return [name for name in teams if name not in tokens]
 
 
 def _write(sheet: bytes, out: Path | None) -> None:

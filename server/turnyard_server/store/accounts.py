@@ -67,6 +67,10 @@ MIGRATIONS = (
     );
     CREATE INDEX graded_matches_by_version ON graded_matches (team, version)
     """,
+    """
+    CREATE TABLE organiser (token_hash BLOB NOT NULL);
+    CREATE TABLE organiser_sessions (session_hash BLOB PRIMARY KEY, ends_ms INTEGER NOT NULL)
+    """,
 )
 HOUSE_PREFIX = "house:"
 _CLOSED = "This contest needs the name and token that the organiser issued"
@@ -79,6 +83,10 @@ class Team(NamedTuple):
     """Whether the organiser gave it its token. Otherwise it claimed its name."""
     revoked: bool
 
+    @property
+    def token_status(self) -> str:
+        return "revoked" if self.revoked else "issued" if self.issued else "claimed"
+
 
 def is_house(name: str) -> bool:
     return name_key(name).startswith(HOUSE_PREFIX)
@@ -89,7 +97,7 @@ class Accounts:
 
     def __init__(self, data: Path | None) -> None:
         self.database = Database(data and data / FILE_NAME, MIGRATIONS)
-        # Kept in memory, because the keys change with the version of Unicode. Only one thread adds names.
+        # Kept in memory, because the keys change with the version of Unicode. Threads only add to it.
         self._by_appearance: dict[Hashable, str] = {}
         self._last_row_seen = 0
 
@@ -107,11 +115,11 @@ class Accounts:
                     self._check_claim(connection, name, names_max)
                     proof = token or new_token()
                     connection.execute(
-                        "INSERT INTO teams VALUES (?, ?, ?, 0)", (name_key(name), name, _hash(proof))
+                        "INSERT INTO teams VALUES (?, ?, ?, 0)", (name_key(name), name, hash_token(proof))
                     )
                     return name, None if token else proof
         spelling, token_hash, issued = team or (name, None, False)
-        if hmac.compare_digest(token_hash or b"", _hash(token or "")) and (issued or not closed):
+        if hmac.compare_digest(token_hash or b"", hash_token(token or "")) and (issued or not closed):
             return spelling, None
         if closed:
             raise PeerError(Code.UNAUTHORISED, _CLOSED + self._name_for(token))
@@ -121,7 +129,7 @@ class Accounts:
         """Return the team's own spelling of its name, if the token is its token. It claims nothing."""
         with self.database.snapshot() as connection:
             spelling, token_hash, _ = _find(connection, name) or (None, None, False)
-        return spelling if hmac.compare_digest(token_hash or b"", _hash(token)) else None
+        return spelling if hmac.compare_digest(token_hash or b"", hash_token(token)) else None
 
     def issue(self, names: Sequence[str], *, replace: bool = False) -> list[str | None]:
         """Return a new token for each name, or None where one that was issued before still holds."""
@@ -143,9 +151,14 @@ class Accounts:
                 connection.execute(
                     "INSERT INTO teams VALUES (?, ?, ?, 1) "
                     "ON CONFLICT (key) DO UPDATE SET token_hash = excluded.token_hash, issued = 1",
-                    (name_key(name), name, _hash(token)),
+                    (name_key(name), name, hash_token(token)),
                 )
             yield tokens
+
+    def check_names(self, names: Sequence[str]) -> None:
+        """Raise the `BadInput` that `issue` would, without issuing anything."""
+        with self.database.snapshot() as connection:
+            self._check_list(connection, names)
 
     def revoke(self, names: Sequence[str]) -> None:
         """Revoke the names' tokens. The names stay taken."""
@@ -209,7 +222,7 @@ class Accounts:
         """Return a hint for a team that has its token and has misspelt its name."""
         with self.database.snapshot() as connection:
             query = "SELECT name FROM teams WHERE issued AND token_hash = ?"
-            owner = connection.execute(query, (_hash(token or ""),)).fetchone()
+            owner = connection.execute(query, (hash_token(token or ""),)).fetchone()
         return f"; this token is for the name {owner[0]}" if owner else ""
 
 
@@ -231,6 +244,6 @@ def _objection(name: str, taken: dict[Hashable, str]) -> str | None:
     return None
 
 
-def _hash(token: str) -> bytes:
+def hash_token(token: str) -> bytes:
     # A token is long and random, so a slow hash would add nothing.
     return hashlib.sha256(token.encode()).digest()

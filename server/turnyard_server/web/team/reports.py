@@ -152,14 +152,14 @@ class TeamReports:
         try:
             return tuple(
                 islice(
-                    _faults_in(MatchLog(self._director.host.logs.read(match_id) or b""), seat), FAULTS_SHOWN
+                    faults_in(MatchLog(self._director.host.logs.read(match_id) or b""), seat), FAULTS_SHOWN
                 )
             )
         except BadInput:  # A log that was deleted or damaged must not take the team's page with it.
             return ()
 
 
-def _faults_in(log: MatchLog, seat: int) -> Iterator[Fault]:
+def faults_in(log: MatchLog, seat: int) -> Iterator[Fault]:
     for commit in log.commits("deadline_missed", "fault"):
         for event in commit.events:
             if isinstance(event, DeadlineMissed) and event.seat == seat:
