@@ -11,6 +11,7 @@ from cyclopts import Parameter
 
 from turnyard_runtime.signals import ignoring_hangups, on_each_hangup, run
 from turnyard_runtime.tasks import open_tasks
+from turnyard_server.cli.data_folder import DataFolder
 from turnyard_server.cli.flags import Flag, MatchFlags, Repeatable
 from turnyard_server.config import load_config, policy_of
 from turnyard_server.hosting.interpreter import Heap, tune_interpreter
@@ -104,19 +105,19 @@ def serve(
         server, policy = server_config(settings), policy_of(settings)
         configure_logging()
         with suppress(KeyboardInterrupt):
-            run(partial(_host, server, policy, Heap()))
+            run(partial(_host, server, policy, DataFolder(config=config, data=flags.data), Heap()))
     logger.info("stopped; unfinished matches resume at the next start")
 
 
-async def _host(config: ServerConfig, policy: Policy, heap: Heap) -> None:
+async def _host(config: ServerConfig, policy: Policy, folder: DataFolder, heap: Heap) -> None:
     async with running_service(config, policy) as service, open_tasks() as nursery:
         await nursery.start(on_each_hangup, service.reload_certificate)
-        print(_announcement(service, config), flush=True)
+        print(_announcement(service, config, folder), flush=True)
         tune_interpreter()
         await heap.keep_trimming()
 
 
-def _announcement(service: Service, config: ServerConfig) -> str:
+def _announcement(service: Service, config: ServerConfig, folder: DataFolder) -> str:
     policy = service.host.policy
     games_by_sizes: dict[str, list[str]] = {}
     for game in policy.plans:
@@ -133,6 +134,7 @@ def _announcement(service: Service, config: ServerConfig) -> str:
             else []
         ),
         f"Site: {service.site_url}",
+        f"Organiser: {service.site_url}/organiser, with a token from {folder.command('organiser', 'token')}",
         f"Logs: {config.data / 'logs'}",
     ]
     if service.host.matches:

@@ -19,7 +19,7 @@ _HERE = Path(__file__).parent
 
 TEMPLATES = Environment(
     loader=FileSystemLoader(
-        [_HERE / "templates", _HERE / "contest" / "templates", _HERE / "team" / "templates"]
+        [_HERE / package / "templates" for package in ("", "contest", "team", "organiser")]
     ),
     autoescape=True,
     undefined=StrictUndefined,

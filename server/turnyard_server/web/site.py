@@ -28,6 +28,7 @@ from turnyard_server.web.hosted_library import HostedLibrary
 from turnyard_server.web.join_line import JoinDetails
 from turnyard_server.web.library import MatchLibrary
 from turnyard_server.web.local_library import LocalLibrary
+from turnyard_server.web.organiser.routes import organiser_routes
 from turnyard_server.web.proxies import is_forwarded
 from turnyard_server.web.renderer import RendererPages
 from turnyard_server.web.report import report_page
@@ -105,6 +106,7 @@ def hosted_site(
         Route("/rules/{game}", partial(rules_page, host.policy.plans)),
         Route("/sign-in", partial(sign_in, library, joining), methods=["GET", "POST"]),
         *contest_routes(store, library),
+        *organiser_routes(store, director, submissions),
         *bot_routes,
     ]
     if submissions:

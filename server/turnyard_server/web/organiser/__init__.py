@@ -1,0 +1,1 @@
+"""The organiser's page, at /organiser. docs/organiser-page.md describes it."""

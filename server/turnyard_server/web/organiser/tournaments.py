@@ -1,0 +1,110 @@
+"""Opens, starts and cancels tournaments."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from starlette.responses import Response
+
+from turnyard_protocol.limits import SEATS_MAX, SEATS_MIN
+from turnyard_rules.errors import BadInput, quoted
+from turnyard_server.contest.actions import cancel_tournament, open_tournament, start_tournament
+from turnyard_server.contest.decisions import ROUNDS_MAX
+from turnyard_server.labels import checked_identifier
+from turnyard_server.web.forms import SentFile
+from turnyard_server.web.organiser.visit import Question, Visit, url
+from turnyard_server.wording import duration_text
+
+USUAL_NO_SHOW_S, NO_SHOW_S_MAX = 120, 86_400
+TOP_MAX = 100_000
+
+
+def tournament_list(visit: Visit) -> Response:
+    contest = visit.store.contest
+    page = visit.page_of(list(reversed(contest.state().tournaments)))
+    return visit.show(
+        "tournaments", rows=[contest.progress(name) for name in page["rows"]], total=page["total"]
+    )
+
+
+def tournament_page(visit: Visit) -> Response:
+    contest = visit.store.contest
+    progress, void = contest.progress(visit.asked("tournament")), contest.state().void
+    seconds = contest.seconds_left(progress) if progress.phase in ("check-in", "running") else None
+    return visit.show(
+        "tournament",
+        progress=progress,
+        time_left=duration_text(seconds) if seconds else None,
+        finished=Counter(map(progress.round_of, progress.records)),
+        void=Counter(progress.round_of(record) for record in progress.records if record.match in void),
+    )
+
+
+def open_check_in(visit: Visit) -> Response:
+    policy = visit.server.director.host.policy
+
+    def act() -> Response:
+        name, game = checked_identifier(visit.typed("name")), visit.typed("game")
+        if game not in policy.plans:
+            raise BadInput(f"this server does not host {quoted(game)}")
+        with _folder_of(visit.form.files) as maps:
+            open_tournament(
+                visit.store,
+                name,
+                policy.plans[game].game,
+                seats=visit.typed_number("seats", "Seats", SEATS_MIN, SEATS_MAX) or policy.sizes_for(game)[0],
+                no_show_s=visit.typed_number("no_show_s", "Wait", 1, NO_SHOW_S_MAX) or USUAL_NO_SHOW_S,
+                rounds=visit.typed_number("rounds", "Rounds", 1, ROUNDS_MAX),
+                maps=maps,
+                teams=visit.typed_lines("teams"),
+                top=visit.typed_number("top", "Top", 1, TOP_MAX),
+            )
+        return visit.done("The check-in is open.", url("tournament", tournament=name))
+
+    games = [(name, plan.game.title) for name, plan in policy.plans.items()]
+    return visit.submit("open", act, games=games, usual_no_show_s=USUAL_NO_SHOW_S)
+
+
+def start(visit: Visit) -> Response:
+    def act() -> str:
+        everyone = bool(visit.typed("everyone"))
+        start_tournament(visit.store, name, everyone=everyone, without=visit.typed_lines("without"))
+        return f"Started {name}."
+
+    progress = visit.store.contest.progress(name := visit.asked("tournament"))
+    consequence = (
+        "The check-in closes for good. The teams leave the ladder until they have played their matches."
+    )
+    question = Question("Start", name, consequence, url("tournament", tournament=name), takes_reason=False)
+    return visit.confirm(question, act, "start", progress=progress)
+
+
+def cancel(visit: Visit) -> Response:
+    def act() -> str:
+        cancel_tournament(visit.store, name, visit.reason)
+        return f"Cancelled {name}."
+
+    name = visit.store.decisions.state().tournament(visit.asked("tournament")).name
+    consequence = "It ends for good. Its teams return to the ladder, and its results so far are kept."
+    way_back = url("tournament", tournament=name)
+    return visit.confirm(Question("Cancel", f"the tournament {name}", consequence, way_back, grave=True), act)
+
+
+@contextmanager
+def _folder_of(files: Sequence[SentFile]) -> Iterator[Path | None]:
+    """Put uploaded maps in a folder. Taking a path would let the page read any of the server's files."""
+    if not files:
+        yield None
+        return
+    with TemporaryDirectory() as folder:
+        for number, file in enumerate(sorted(files)):
+            plain_name = re.sub(r"[^A-Za-z0-9._-]", "_", file.name)[-100:]
+            Path(folder, f"{number:06}-{plain_name}").write_bytes(file.content)
+        try:
+            yield Path(folder)
+        except BadInput as error:
+            problem = re.sub(rf"{re.escape(folder)}.\d+-| {re.escape(folder)}(?=:)", "", str(error))
+            raise BadInput(problem) from error
