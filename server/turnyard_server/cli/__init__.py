@@ -25,6 +25,7 @@ _COMMANDS = {
     "serve": ("serve:serve", "Host matches for bots that connect over TCP."),
     "connect": ("connect:connect", "Play a bot on a server."),
     "submit": ("submit:submit", "Upload a bot to a server, which builds and plays it."),
+    "hash": ("submit:source_hash", "Print the hash that a server records of a bot's files."),
     "token": ("connect:token", "Show the token that proves your name on a server."),
     "fetch": ("fetch:fetch", "Download your team's logs and notes from a server."),
     "contest": ("contest:app", "Run tournaments, and pause, void, replay or ban."),

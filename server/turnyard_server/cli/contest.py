@@ -10,13 +10,15 @@ from cyclopts import App, Parameter
 from turnyard_rules.errors import BadInput, quoted
 from turnyard_server.cli import terminal, tournament
 from turnyard_server.cli.data_folder import USUAL_FOLDER, DataFolder, Reason
+from turnyard_server.cli.deadline import deadline, extend, frozen
 from turnyard_server.cli.flags import Flag, JsonFlag
 from turnyard_server.cli.grades import grades
 from turnyard_server.cli.text import print_json, printable
 from turnyard_server.cli.versions import versions
 from turnyard_server.contest.actions import VerdictKind, find_match, judge, round_to_judge, set_ban
 from turnyard_server.contest.bundle import pack
-from turnyard_server.contest.decisions import Pause
+from turnyard_server.contest.decisions import Deadline, Decision, Pause
+from turnyard_server.contest.local_times import time_text
 from turnyard_server.contest.records import MatchRecord
 from turnyard_server.store.data_folder import start_new_database
 from turnyard_server.store.files import file_errors, write_whole
@@ -28,12 +30,16 @@ Round = Annotated[str | None, Parameter(help="A whole round as TOURNAMENT:NUMBER
 
 app = App(
     name="contest",
-    help="Run tournaments, and pause, void, replay or ban. Every decision is recorded, and is public.\n\n"
+    help="Run tournaments, set a deadline, and pause, void, replay or ban. "
+    "Every decision is recorded, and all but extensions are public.\n\n"
     "Example: `turnyard contest pause --reason lunch`",
 )
 app.command(tournament.app)
-app.command(versions, sort_key=11)
-app.command(grades, sort_key=12)
+app.command(deadline, sort_key=11)
+app.command(extend, sort_key=12)
+app.command(frozen, sort_key=13)
+app.command(versions, sort_key=14)
+app.command(grades, sort_key=15)
 
 
 @app.command(sort_key=1)
@@ -115,7 +121,7 @@ def unban(team: Team, /, *, reason: Reason = None, folder: DataFolder = USUAL_FO
 
 @app.command(sort_key=8)
 def decisions(*, folder: DataFolder = USUAL_FOLDER, as_json: JsonFlag = False) -> None:
-    """List every decision so far. With --json, the teams' check-ins are listed too.
+    """List every decision so far, even the private extensions. With --json, check-ins are listed too.
 
     Example: `turnyard contest decisions`
     """
@@ -125,7 +131,7 @@ def decisions(*, folder: DataFolder = USUAL_FOLDER, as_json: JsonFlag = False) -
         for decision in state.decisions:
             print_json(decision.published())
         return
-    rows = [(moment_text(d.at_ms), d.action.type, d.subject, d.reason or "") for d in state.by_organiser]
+    rows = [(moment_text(d.at_ms), d.action.type, _about(d), d.reason or "") for d in state.by_organiser]
     table = terminal.table(["when", "decision", "about", "reason"], rows)
     terminal.console().print(table if rows else "None has been made.")
 
@@ -172,6 +178,13 @@ def rebuild(*, new_database: Flag = False, folder: DataFolder = USUAL_FOLDER) ->
     with folder.store(indexed=False) as store:
         store.rebuild()
         print(f"Indexed {counted(len(store.index.ids()), 'match')}.")
+
+
+def _about(decision: Decision) -> str:
+    if not isinstance(action := decision.action, Deadline):
+        return decision.subject
+    when = "lifted" if action.due_ms is None else time_text(action.due_ms, action.zone)
+    return f"{action.team}: {when}" if action.team else when
 
 
 def _judge(

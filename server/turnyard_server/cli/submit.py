@@ -1,4 +1,4 @@
-"""`turnyard submit`."""
+"""`turnyard submit` and `turnyard hash`."""
 
 from pathlib import Path
 
@@ -7,9 +7,10 @@ from turnyard_rules.registry import load_game
 from turnyard_runtime.tokens import check_token
 from turnyard_server.cli.flags import JsonFlag, TokenFlag
 from turnyard_server.cli.text import print_json, print_lines, say
+from turnyard_server.contest.local_times import span_text
 from turnyard_server.labels import checked_name
 from turnyard_server.web.client import SiteClient
-from turnyard_server.web.submit import Submission, submit_bot
+from turnyard_server.web.submit import Submission, hash_of_bot, submit_bot
 
 _OUTCOMES = {
     "active": "is active, and plays from now on",
@@ -82,8 +83,26 @@ def submit(
         if submission.status == "failed":
             print_lines(submission.log)
         print(f"Version {submission.version} {_OUTCOMES[submission.status]}. See {client.url}/team")
+        if deadline := submission.deadline:
+            left = f"in {span_text(deadline.left_ms)}" if deadline.left_ms else "and this upload came in time"
+            print_lines(
+                f"Your team's deadline {'is' if deadline.left_ms else 'was'} {deadline.when}, {left}."
+            )
     if submission.status != "active":
         raise SystemExit(1)
+
+
+def source_hash(folder: Path, /) -> None:
+    """Print the SHA-256 that a server records of a bot's files. Its first 12 digits are the version.
+
+    Example: `turnyard hash my-bot`
+
+    Parameters
+    ----------
+    folder
+        The bot's folder or zip, as it was uploaded.
+    """
+    print(hash_of_bot(folder))
 
 
 def _tell_progress(queued: Submission) -> None:

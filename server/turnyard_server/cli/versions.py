@@ -8,9 +8,9 @@ from turnyard_server.cli import terminal
 from turnyard_server.cli.data_folder import USUAL_FOLDER, DataFolder
 from turnyard_server.cli.flags import JsonFlag
 from turnyard_server.cli.text import print_json, print_lines, say
+from turnyard_server.contest.freeze import uploads_of
 from turnyard_server.store.files import file_errors, write_whole
-from turnyard_server.submissions.settings import SubmissionSettings
-from turnyard_server.submissions.versions import BotVersion, VersionStore
+from turnyard_server.submissions.versions import BotVersion
 from turnyard_server.wording import moment_text
 
 _LISTED = ("name", "game", "version", "status", "submitted_ms", "language", "size")
@@ -43,7 +43,7 @@ def versions(
     if source and version is None:
         raise BadInput("--source is for one version; name a TEAM and a VERSION")
     with folder.store(indexed=False) as store:
-        uploads = VersionStore(folder.settings().data, store.accounts.database, SubmissionSettings())
+        uploads = uploads_of(store)
         listed = uploads.all() if team is None else uploads.of_team(*store.accounts.spellings([team.strip()]))
         if version is None:
             _list(listed, as_json=as_json)

@@ -10,6 +10,7 @@ from turnyard_protocol.model import Model, to_json
 from turnyard_rules.errors import BadInput, Damaged, Unsupported, error_context, quoted
 from turnyard_rules.match.chapters import LOG_BYTES_MAX
 from turnyard_rules.match.log import MatchLog
+from turnyard_server.contest.deadlines import is_public
 from turnyard_server.contest.decisions import Action, Deadline, Decision, Opening, Start
 from turnyard_server.contest.formats import unfounded_pairings
 from turnyard_server.contest.index import Index
@@ -45,7 +46,7 @@ class Unpacked(NamedTuple):
     """By tournament, the first round whose pairing does not follow from the results before it."""
 
 
-class _Buffer(io.RawIOBase):
+class ZipBuffer(io.RawIOBase):
     """Collects what `zipfile` writes, to be passed on piece by piece."""
 
     def __init__(self) -> None:
@@ -67,9 +68,9 @@ def pack(
     store: ContestStore, map_is_secret: Callable[[MatchRecord], bool], *, logs: bool = True
 ) -> Generator[bytes, None, None]:
     """Yield the bundle in pieces. It lacks private rooms, and logs and scores under a map's fog."""
-    buffer, shown = _Buffer(), []
+    buffer, shown = ZipBuffer(), []
     # In this order, so that every pairing comes with the results that it was made from.
-    decisions, matches = store.decisions.state().decisions, sorted(store.index.ids())
+    decisions, matches = list(filter(is_public, store.decisions.state().decisions)), sorted(store.index.ids())
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as bundle:
         version = FORMAT_VERSION if any(_is_new_kind(decision.action) for decision in decisions) else 1
         bundle.writestr(ABOUT, to_json(_BundleHeader(turnyard_bundle=version), newline=True))

@@ -6,13 +6,12 @@ The functions that take a store block, and raise `BadInput` without recording an
 from typing import NamedTuple
 
 from turnyard_rules.errors import BadInput, Refused, parameter
-from turnyard_server.contest.decisions import Deadline
+from turnyard_server.contest.decisions import Deadline, Decision
 from turnyard_server.contest.local_times import (
-    later_by,
-    read_span,
     read_time,
     read_zone,
     span_text,
+    time_after,
     time_text,
 )
 from turnyard_server.contest.state import ContestState
@@ -62,9 +61,19 @@ def report_of(deadline: Deadline) -> DeadlineReport:
     return DeadlineReport(due_ms, zone, time_text(due_ms, zone), max(0, due_ms - unix_ms()), deadline.team)
 
 
+def is_public(decision: Decision) -> bool:
+    """Say whether everyone may know of it. That a team has an extension may tell of an illness."""
+    return not (isinstance(decision.action, Deadline) and decision.action.team)
+
+
+def is_in_time(state: ContestState, team: str, at_ms: int) -> bool:
+    deadline = state.deadline_of(team)
+    return deadline is None or at_ms < (deadline.due_ms or 0)
+
+
 def check_before_deadline(state: ContestState, team: str, at_ms: int) -> None:
     """Raise `Refused` if the team could no longer change its bot at that moment."""
-    if (own := deadline_report(state, team)) and at_ms >= own.due_ms:
+    if not is_in_time(state, team, at_ms) and (own := deadline_report(state, team)):
         raise Refused(
             f"your team's deadline was {own.when}, {span_text(at_ms - own.due_ms)} ago, "
             "so its bot is frozen; only the organiser can extend it"
@@ -75,11 +84,11 @@ def set_deadline(
     store: ContestStore, when: str, zone: str | None = None, reason: str | None = None
 ) -> DeadlineReport:
     """Set or move the deadline. `when` may be past, or `now`. The zone is by default the last deadline's."""
-    current, is_now = store.decisions.state().deadline, when.strip().casefold() == "now"
-    if not (zone or current or is_now):
+    current = store.decisions.state().deadline
+    if not (zone or current or _is_now(when)):
         raise BadInput(f"say in which time zone that is, with {parameter('zone')}, such as Europe/Berlin")
     zone = read_zone(zone) if zone else current.zone if current else "UTC"
-    return _record(store, Deadline(due_ms=unix_ms() if is_now else read_time(when, zone), zone=zone), reason)
+    return _record(store, Deadline(due_ms=_read(when, zone), zone=zone), reason)
 
 
 def extend_deadline(
@@ -90,10 +99,7 @@ def extend_deadline(
     if (general := deadline_report(store.decisions.state())) is None:
         raise BadInput("there is no deadline to extend; set one first")
     zone = read_zone(zone) if zone else general.zone
-    if (span := read_span(when)) is not None:
-        due_ms = later_by(general.due_ms, span, zone)
-    else:
-        due_ms = unix_ms() if when.strip().casefold() == "now" else read_time(when, zone)
+    due_ms = time_after(general.due_ms, when, zone) or _read(when, zone)
     if due_ms <= general.due_ms:
         raise BadInput(f"an extension has to end after the deadline, which is {general.when}")
     return _record(store, Deadline(due_ms=due_ms, zone=zone, team=name), reason)
@@ -110,6 +116,14 @@ def lift_extension(store: ContestStore, team: str, reason: str | None = None) ->
     (name,) = store.accounts.spellings([team.strip()])
     store.decisions.record([Deadline(due_ms=None, zone="UTC", team=name)], reason)
     return name
+
+
+def _is_now(when: str) -> bool:
+    return when.strip().casefold() == "now"
+
+
+def _read(when: str, zone: str) -> int:
+    return unix_ms() if _is_now(when) else read_time(when, zone)
 
 
 def _record(store: ContestStore, deadline: Deadline, reason: str | None) -> DeadlineReport:

@@ -9,9 +9,9 @@ from typing import Literal, NamedTuple
 
 from turnyard_protocol.messages import name_key
 from turnyard_rules.errors import BadInput, parameter
-from turnyard_server.contest.deadlines import DeadlineReport, deadline_report, extension_reports
+from turnyard_server.contest.deadlines import DeadlineReport, deadline_report, extension_reports, is_in_time
 from turnyard_server.contest.decisions import FrozenVersion, Opening
-from turnyard_server.contest.state import ContestState
+from turnyard_server.contest.state import ContestState, Tournament
 from turnyard_server.contest.store import ContestStore
 from turnyard_server.referee.clock import unix_ms
 from turnyard_server.submissions.settings import SubmissionSettings
@@ -29,7 +29,8 @@ class Entry(NamedTuple):
     """`open` while the team may still change it, and `lost` if it was deleted or can no longer be built."""
     version: str | None
     """None while an upload that came in time is still being stored."""
-    chosen_ms: int
+    chosen_ms: int | None
+    """When it was uploaded, or made active again. A tournament does not record that."""
     source_sha256: str | None
     build_sha256: str | None
 
@@ -52,11 +53,30 @@ def entries(uploads: VersionStore, state: ContestState, team: str | None = None)
     """Return the last version that each team chose before its deadline, other than those that failed."""
     now_ms, found = unix_ms(), dict[tuple[str, str], Entry]()
     for choice in uploads.choices(team):
-        deadline = state.deadline_of(choice.name)
-        due_ms, key = deadline.due_ms if deadline else None, (name_key(choice.name), choice.game)
-        if key not in found and (due_ms is None or choice.at_ms < due_ms):
-            found[key] = _entry_of(uploads, choice, is_open=due_ms is None or now_ms < due_ms)
+        key = name_key(choice.name), choice.game
+        if key not in found and is_in_time(state, choice.name, choice.at_ms):
+            found[key] = _entry_of(uploads, choice, is_open=is_in_time(state, choice.name, now_ms))
     return [found[key] for key in sorted(found)]
+
+
+def entries_of(uploads: VersionStore, tournament: Tournament) -> list[Entry]:
+    """Return the versions that a tournament recorded."""
+    if tournament.start is None or tournament.start.versions is None:
+        raise BadInput(f"{tournament.name} has recorded no versions; a tournament does so when it starts")
+    game, listed = tournament.opening.game, list[Entry]()
+    for one in tournament.start.versions:
+        now = _entry_of(uploads, Choice(one.team, game, one.version, 0), is_open=False)
+        listed.append(
+            Entry(one.team, game, now.status, one.version, None, one.source_sha256, one.build_sha256)
+        )
+    return listed
+
+
+def changed_too_late(uploads: VersionStore, state: ContestState) -> list[str]:
+    """Return the teams that changed their bot after a deadline that was set or shortened only later."""
+    return sorted(
+        {choice.name for choice in uploads.choices() if not is_in_time(state, choice.name, choice.at_ms)}
+    )
 
 
 def freeze_field(store: ContestStore, opening: Opening, teams: Iterable[str], left_out: Set[str]) -> Field:
@@ -88,7 +108,7 @@ def freeze_field(store: ContestStore, opening: Opening, teams: Iterable[str], le
     playing = {name_key(one.team) for one in entered}
     expected = dict.fromkeys([*teams, *filter(may_play, opening.invited or ())])
     lacking = [team for team in expected if name_key(team) not in playing]
-    notes = [f"Left out, with no upload that came before the deadline and passed: {_names(lacking)}."]
+    notes = [f"Left out, with no upload that came before the deadline and passed: {listed_names(lacking)}."]
     return Field(tuple(sorted(one.team for one in entered)), versions, tuple(notes if lacking else ()))
 
 
@@ -115,7 +135,7 @@ def _frozen_version(uploads: VersionStore, one: BotVersion) -> FrozenVersion:
 def _check_extensions(extensions: Sequence[DeadlineReport]) -> None:
     if running := [one for one in extensions if not one.passed]:
         raise BadInput(
-            f"an extension is still running for {_names([one.team or '' for one in running])}, "
+            f"an extension is still running for {listed_names([one.team or '' for one in running])}, "
             f"until {running[-1]}; wait, end it, or leave the team out with {parameter('without')}"
         )
 
@@ -123,13 +143,13 @@ def _check_extensions(extensions: Sequence[DeadlineReport]) -> None:
 def _check_certain(entered: Sequence[Entry], opening: Opening) -> None:
     if building := [one.team for one in entered if one.status == "building"]:
         raise BadInput(
-            f"an upload from before the deadline is still to be built for {_names(building)}; "
+            f"an upload from before the deadline is still to be built for {listed_names(building)}; "
             f"let the server finish, or leave the team out with {parameter('without')}"
         )
     if lost := [one.team for one in entered if one.status == "lost"]:
         raise BadInput(
-            f"the frozen version of {_names(lost)} was deleted or can no longer be built; give the team "
-            f"an extension to upload it again, or leave it out with {parameter('without')}"
+            f"the frozen version of {listed_names(lost)} was deleted or can no longer be built; give "
+            f"the team an extension to upload it again, or leave it out with {parameter('without')}"
         )
     if len(entered) < opening.seats:
         raise BadInput(
@@ -138,6 +158,6 @@ def _check_certain(entered: Sequence[Entry], opening: Opening) -> None:
         )
 
 
-def _names(teams: Sequence[str]) -> str:
+def listed_names(teams: Sequence[str]) -> str:
     more = len(teams) - NAMES_SHOWN
     return ", ".join(teams[:NAMES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")

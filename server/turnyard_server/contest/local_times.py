@@ -16,7 +16,7 @@ YEARS = range(2000, 2200)
 _DATES = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
 _TIMES = ("%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p", "%I %p")
 _OTHER_ZONES = {"UTC": UTC, "AoE": timezone(timedelta(hours=-12))}  # Anywhere on Earth, as conferences say.
-_SPAN_UNITS = {"days": "d|days?", "hours": "h|hours?", "minutes": "m|mins?|minutes?"}
+_SPAN = re.compile(r"\+?(?:(\d{1,3})(?:d|days?))?(?:(\d{1,4})(?:h|hours?))?(?:(\d{1,4})(?:m|min|minutes?))?")
 
 
 def read_zone(text: str) -> str:
@@ -46,19 +46,17 @@ def read_time(text: str, zone: str) -> int:
     return (moment - EPOCH) // MILLISECOND
 
 
-def read_span(text: str) -> timedelta | None:
-    """Read `+2d`, `48 hours` or `1d 12h`. Return None for anything else."""
-    parts = "".join(rf"(?:(?P<{unit}>[0-9]{{1,4}})(?:{words}))?" for unit, words in _SPAN_UNITS.items())
-    found = re.fullmatch(rf"\+?{parts}", "".join(text.casefold().split()))
+def time_after(unix_ms: int, span: str, zone: str) -> int | None:
+    """Add a span such as `+2d`, `48 hours` or `1d 12h`. Return None if the text is no span.
+
+    Days go by the calendar, so that 23:59 stays 23:59 when the clocks change in between.
+    """
+    found = _SPAN.fullmatch("".join(span.casefold().split()))
     if not found or not any(found.groups()):
         return None
-    return timedelta(**{unit: int(count) for unit, count in found.groupdict("0").items()})
-
-
-def later_by(unix_ms: int, span: timedelta, zone: str) -> int:
-    """Add whole days by the calendar, so that 23:59 stays 23:59 when the clocks change in between."""
-    days = timedelta(days=span.days)
-    return (_local(unix_ms, zone) + days - EPOCH + span - days) // MILLISECOND
+    days, hours, minutes = map(int, found.groups("0"))
+    since_epoch = _local(unix_ms, zone) + timedelta(days) - EPOCH
+    return (since_epoch + timedelta(hours=hours, minutes=minutes)) // MILLISECOND
 
 
 def time_text(unix_ms: int, zone: str) -> str:
@@ -81,6 +79,7 @@ def span_text(ms: int) -> str:
 
 def _parse(text: str) -> datetime:
     plain = " ".join(text[:100].upper().replace(",", " ").split())
+    weekday, plain = re.findall(r"^((?:MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]* )?(.*)", plain)[0]
     plain = re.sub(r"(?<=\d)T(?=\d)| AT |(?<=\d)(?=[AP]M\b)", " ", plain)
     plain = re.sub(r"(?<=\d)(ST|ND|RD|TH)\b", "", plain)
     plain = re.sub(r"(?<=[\dM]) (?=Z$|[+-]\d\d:?\d\d$)", "", plain)
@@ -88,6 +87,8 @@ def _parse(text: str) -> datetime:
     for date, time, offset in product(_DATES, _TIMES, ("", "%z")):
         with suppress(ValueError):
             if (moment := datetime.strptime(plain, f"{date} {time}{offset}")).year in YEARS:
+                if not f"{moment:%A}".upper().startswith(weekday[:3]):
+                    raise BadInput(f"{moment.day} {moment:%B %Y} is a {moment:%A}; check the date")
                 return moment + timedelta(days=ends_the_day)
     raise BadInput(f'{quoted(text)} is not a date with a time of day; write it as "2027-03-01 23:59"')
 

@@ -6,17 +6,24 @@ from functools import partial
 from pathlib import Path
 from typing import Literal, TypeVar
 
-from turnyard_protocol.messages import Version
+from turnyard_protocol.messages import Detail, Version
 from turnyard_protocol.model import Model
 from turnyard_rules.errors import Unreachable, Unsupported, error_context
 from turnyard_server.store.files import file_errors, read_bytes
-from turnyard_server.submissions.archives import MIB, pack_folder
+from turnyard_server.submissions.archives import MIB, pack_folder, read_upload
 from turnyard_server.submissions.settings import SubmissionSettings
 from turnyard_server.web.client import Busy, SiteClient
 
 POLL_S, RETRY_S, PATIENCE_S = 0.5, 2.0, 300.0
 
+_ROOMY = SubmissionSettings(upload_mib=1024, unpacked_mib=4096, files=200_000)  # An organiser may allow more.
+
 Value = TypeVar("Value")
+
+
+class _Deadline(Model):
+    when: Detail
+    left_ms: int
 
 
 class Submission(Model):
@@ -30,6 +37,8 @@ class Submission(Model):
     """In the queue of builds: 0 while it is being built, and 1 if it is next."""
     obstacle: str | None = None
     """Why its build cannot start."""
+    deadline: _Deadline | None = None
+    """The team's own."""
 
 
 def submit_bot(
@@ -79,6 +88,13 @@ def submit_bot(
             time.sleep(POLL_S)
             submission = patiently(partial(client.request_json, f"{path}/{submission.version}", Submission))
     return submission
+
+
+def hash_of_bot(bot: Path) -> str:
+    """Return the SHA-256 that a server gives the files of this folder or zip."""
+    upload = _zip_of(bot, _ROOMY)
+    with error_context(bot):
+        return read_upload(upload, _ROOMY).sha256
 
 
 def _zip_of(bot: Path, limits: SubmissionSettings) -> bytes:

@@ -11,6 +11,8 @@ from starlette.responses import Response
 from turnyard_protocol.messages import name_key
 from turnyard_rules.errors import quoted
 from turnyard_rules.registry import is_installed, load_game
+from turnyard_server.contest.deadlines import is_public
+from turnyard_server.contest.local_times import time_text
 from turnyard_server.contest.queries import Contest
 from turnyard_server.contest.records import MatchRecord
 from turnyard_server.contest.standings import Placing, Standings, read_moment, standing_of
@@ -101,8 +103,8 @@ def tournament_page(contest: Contest, request: Request) -> Response:
 
 
 def decisions_page(contest: Contest, request: Request) -> Response:
-    latest = contest.state().by_organiser[::-1][:DECISIONS_SHOWN]
-    return _page(contest, request, "decisions.html", decisions=latest)
+    latest = list(filter(is_public, contest.state().by_organiser))[::-1][:DECISIONS_SHOWN]
+    return _page(contest, request, "decisions.html", decisions=latest, time_text=time_text)
 
 
 def _ladder_history(contest: Contest, game: str, name: str) -> dict[str, Any]:

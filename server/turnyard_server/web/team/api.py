@@ -24,7 +24,7 @@ class TeamApi:
 
     def __init__(self, submissions: Submissions, access: TeamAccess, reports: TeamReports) -> None:
         self._submissions, self._access, self._reports = submissions, access, reports
-        self._receiver = UploadReceiver(submissions)
+        self._receiver = UploadReceiver(submissions, access)
 
     def routes(self) -> list[BaseRoute]:
         version = "/api/team/versions/{game}/{version}"
@@ -45,7 +45,9 @@ class TeamApi:
         team = await self._access.reader(request)
         versions = [report._asdict() for report in await self._reports.versions(team)]
         challenges = [challenge._asdict() for challenge, _ in await self._reports.challenges(team)]
-        return json_response({"team": team, "versions": versions, "challenges": challenges})
+        frozen = [entry._asdict() for entry in await self._reports.frozen(team)]
+        listed = {"versions": versions, "challenges": challenges, "frozen": frozen}
+        return json_response({"team": team, "deadline": self._deadline(team), **listed})
 
     async def _claim(self, request: Request) -> Response:
         check_same_origin(request)
@@ -63,10 +65,13 @@ class TeamApi:
 
     async def _activate(self, request: Request) -> Response:
         found = await self._reports.version(await self._access.writer(request), **request.path_params)
-        return await self._describe(await self._submissions.activate(found.name, found.game, found.version))
+        at_ms = self._access.check_deadline(found.name)
+        chosen = await self._submissions.activate(found.name, found.game, found.version, at_ms)
+        return await self._describe(chosen)
 
     async def _delete(self, request: Request) -> Response:
         found = await self._reports.version(await self._access.writer(request), **request.path_params)
+        self._access.check_deadline(found.name)
         await self._submissions.remove(found.name, found.game, found.version)
         return json_response({})
 
@@ -95,7 +100,12 @@ class TeamApi:
 
     async def _describe(self, version: BotVersion) -> Response:
         log = await self._reports.build_log(version)
-        return json_response({**self._reports.report(version)._asdict(), "log": log})
+        report = self._reports.report(version)._asdict()
+        return json_response({**report, "log": log, "deadline": self._deadline(version.name)})
+
+    def _deadline(self, team: str) -> dict[str, object] | None:
+        report = self._reports.deadline(team)
+        return report._asdict() if report else None
 
 
 async def _download(path: Path, file_name: str, if_missing: str) -> Response:

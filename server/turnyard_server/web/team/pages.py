@@ -108,6 +108,8 @@ class TeamPages:
             used_bytes=sum(one.size for one in of_all_games),
             failure=failure,
             has_grades=self._reports.has_grades,
+            deadline=self._reports.deadline(team),
+            frozen=next((one for one in await self._reports.frozen(team) if one.game == game), None),
             ratings=await self._reports.ratings(team, game, len(versions)),
             opponents=self._opponents(team, game),
             challenges=[one for one in await self._reports.challenges(team) if one[0].game == game],

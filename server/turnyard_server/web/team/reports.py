@@ -13,10 +13,13 @@ from turnyard_protocol.messages import name_key
 from turnyard_rules.errors import BadInput, quoted
 from turnyard_rules.match.events import DeadlineMissed, OrdersSubmitted
 from turnyard_rules.match.log import MatchLog
+from turnyard_server.contest.deadlines import DeadlineReport, deadline_report, is_in_time
 from turnyard_server.contest.director import Director
+from turnyard_server.contest.freeze import Entry, entries
 from turnyard_server.contest.records import MatchRecord
 from turnyard_server.contest.standings import Standing, standing_of
 from turnyard_server.contest.upload_scheduler import UploadScheduler
+from turnyard_server.referee.clock import unix_ms
 from turnyard_server.referee.new_match import is_grading
 from turnyard_server.store.summary import Query
 from turnyard_server.submissions.service import Submissions
@@ -56,6 +59,9 @@ class VersionReport(NamedTuple):
     """In the queue of builds, or for the active version in the ladder's."""
     obstacle: str | None
     """Why that queue does not move for it."""
+    source_sha256: str | None
+    pinned: bool
+    """Whether a tournament plays it, so that it cannot be deleted."""
 
 
 class TeamReports:
@@ -85,9 +91,19 @@ class TeamReports:
             )
         elif one.status == "active" and one.game in scheduler.policy.plans:
             place, obstacle = scheduler.place_on_ladder(one.game, one.team), scheduler.obstacle_for(one)
-        return VersionReport(
-            one.game, one.version, one.status, one.submitted_ms, one.language, one.size, place, obstacle
-        )
+        stored = one.game, one.version, one.status, one.submitted_ms, one.language, one.size
+        pinned = (one.team, one.game, one.version) in self._submissions.pinned
+        return VersionReport(*stored, place, obstacle, one.source_hash, pinned)
+
+    def deadline(self, team: str) -> DeadlineReport | None:
+        return deadline_report(self._director.scheduler.state, team)
+
+    async def frozen(self, team: str) -> list[Entry]:
+        """Return what stands for the team in each game, once its deadline has passed."""
+        state = self._director.scheduler.state
+        if is_in_time(state, team, unix_ms()):
+            return []
+        return await self._read(lambda: entries(self._versions, state, team))
 
     async def build_log(self, version: BotVersion) -> str:
         """Return nothing while it is queued, since the stored log is then of an earlier attempt."""

@@ -16,6 +16,7 @@ from turnyard_server.submissions.versions import BotVersion
 from turnyard_server.web.forms import read_body
 from turnyard_server.web.limits import Quota, address_of
 from turnyard_server.web.responses import sentence
+from turnyard_server.web.team.access import TeamAccess
 
 UPLOADS_MAX, UPLOADS_PER_ADDRESS, UPLOADS_PER_TEAM = 32, 16, 2
 GRACE_S, BYTES_PER_S_MIN = 30.0, 32 * 1024
@@ -36,7 +37,8 @@ def too_often() -> Iterator[None]:
 class UploadReceiver:
     """Collects uploads on disk, and holds one at a time in memory. One that breaks off leaves nothing."""
 
-    def __init__(self, submissions: Submissions) -> None:
+    def __init__(self, submissions: Submissions, access: TeamAccess) -> None:
+        self._access = access
         self._submissions, self._mib_max = submissions, submissions.settings.upload_mib
         self._by_address = Quota(UPLOADS_MAX, UPLOADS_PER_ADDRESS)
         self._by_team = Quota(UPLOADS_MAX, UPLOADS_PER_TEAM)
@@ -45,17 +47,19 @@ class UploadReceiver:
     async def receive(self, request: Request, team: str, game: str) -> BotVersion:
         """Queue the body as a version. All that can be checked without the body is checked first."""
         self._submissions.check_game(game)
+        self._access.check_deadline(team)
         self._check_size(int(request.headers.get("content-length", 0)))
         with self._place(request, team), _storing():
             with too_often():
                 await trio.to_thread.run_sync(self._submissions.versions.count_upload, team)
             with self._submissions.versions.scratch_file() as file:
                 await self._collect(request, file)
-                async with self._in_memory:
+                # Its last byte dates it. By its first, a team could send slowly and go on working.
+                at_ms = self._access.check_deadline(team)
+                async with self._submissions.arriving(team, game, at_ms), self._in_memory:
                     file.seek(0)
-                    return await self._submissions.submit(
-                        team, game, await trio.to_thread.run_sync(file.read)
-                    )
+                    upload = await trio.to_thread.run_sync(file.read)
+                    return await self._submissions.submit(team, game, upload, at_ms)
 
     @contextmanager
     def _place(self, request: Request, team: str) -> Iterator[None]:
