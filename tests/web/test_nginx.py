@@ -4,13 +4,15 @@ import json
 import re
 import socket
 from contextlib import ExitStack, contextmanager
+from random import Random
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.kits.matches import idle_opponent, sealed_log
 from tests.kits.pages import commands
-from tests.support.cli import PATIENT, output_of, refusal_of, serving, start
+from tests.support.cli import PATIENT, output_of, refusal_of, serving, start, wait_until
+from tests.support.sandbox import needs_bubblewrap
 from tests.web.chromium import chromium, needs_chromium
 from tests.web.nginx import SECTION, Nginx, needs_nginx
 from tests.web.puppets import Puppet, Table
@@ -100,3 +102,24 @@ def test_the_commands_work_under_a_prefix(server, tmp_path, capfd, monkeypatch):
         assert re.fullmatch(r"\w{40}\n", output_of(capfd, "token", nginx.url, *team).out)
         fetched = output_of(capfd, "fetch", nginx.url, *team)
     assert ("1 new" in fetched.out, fetched.err) == (True, "")  # It would say if it had no token.
+
+
+@needs_bubblewrap
+def test_a_large_upload_goes_through_and_a_refused_one_is_told_why(tmp_path, capfd, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("TURNYARD_CONFIG_DIR", str(tmp_path / "config"))
+    output_of(capfd, "new", "bot", "--game", "planetwars")
+    (tmp_path / "bot" / "weights.bin").write_bytes(Random(1).randbytes(12 * 2**20))
+    own_hash = output_of(capfd, "hash", "bot").out.strip()
+    with serving(tmp_path, *SERVE[2:], "--submissions", "--game", "planetwars", *PATIENT) as server:
+        nginx = Nginx(tmp_path / "nginx", server.site.replace("contest.example.org", "127.0.0.1"))
+        submit = "submit", nginx.url, "bot", "--name", "ada", "--game", "planetwars", "--ca", nginx.authority
+        with nginx.running():
+            told = output_of(capfd, *submit)
+            assert f"Version {own_hash[:12]} is active" in told.out
+            assert "Trying again" not in told.err
+            output_of(capfd, "contest", "deadline", "now", "--data", server.data)
+            wait_until(lambda: any(event["event"] == "decision" for event in server.events()))
+            # The server answers this one before it has read the body.
+            assert "its bot is frozen" in refusal_of(capfd, *submit)
+    assert own_hash in output_of(capfd, "contest", "frozen", "--csv", "--data", server.data).out
