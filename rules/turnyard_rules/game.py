@@ -57,6 +57,8 @@ class Game(ABC, Generic[SettingsT, MapT, StateT, ChanceT, BriefingT, ViewT, Boar
 
     name: str
     title: str
+    rules_text: str = ""
+    """The rules for players, in Markdown. A server shows them, and puts them in its starter kits."""
     rules_version: int = 1
     """Raised by any change that alters an outcome. See `under_rules`."""
     engine: str | None = None

@@ -71,6 +71,9 @@ class Config(ClosedModel):
     port: Port = 7400
     http_port: Port | None = None
     public_host: str | None = None
+    title: str | None = None
+    text: str | None = None
+    text_file: Path | None = None
     game: str | None = None
     seats: Annotated[tuple[Whole, ...], BeforeValidator(_seat_counts), Field(min_length=1)] | None = None
     maps: Path | None = None

@@ -50,6 +50,7 @@ from turnyard_server.submissions.settings import SubmissionSettings
 from turnyard_server.submissions.versions import VersionStore
 from turnyard_server.web.bot_socket import bot_routes
 from turnyard_server.web.http_server import serve_site
+from turnyard_server.web.introduction import Introduction
 from turnyard_server.web.join_line import JoinDetails
 from turnyard_server.web.origins import checked_origin
 from turnyard_server.web.proxies import TrustedProxies
@@ -85,6 +86,7 @@ class ServerConfig:
     processes: int = 1
     """How many referee the matches. If that is one, it is this one."""
     milestones: Sequence[MilestoneSettings] = ()
+    introduction: Introduction = field(default_factory=Introduction)
 
 
 @dataclass(frozen=True)
@@ -148,6 +150,7 @@ def server_config(config: Config) -> ServerConfig:
         bot_origins=bot_origins,
         processes=_processes(config.processes),
         milestones=config.milestones,
+        introduction=Introduction(config.title, config.text, config.text_file),
     )
 
 
@@ -213,7 +216,14 @@ async def running_service(config: ServerConfig, policy: Policy) -> AsyncIterator
             nursery.start_soon(accept_bots, bot_ports, tls, serve_bot)
             bots = bot_routes(serve_bot, config.bot_origins)
             site = hosted_site(
-                director, store, accounts, config.spectating, service.joining, submissions, bots
+                director,
+                store,
+                accounts,
+                config.spectating,
+                service.joining,
+                submissions,
+                bots,
+                config.introduction,
             )
             nursery.start_soon(serve_site, site, http_ports, tls, config.proxies)
             yield service

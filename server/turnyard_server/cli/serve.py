@@ -37,6 +37,12 @@ class ServerFlags:
     """The port for the site (7401, or any free one)."""
     public_host: str | None = None
     """The name under which others reach this machine, for the join line."""
+    title: str | None = None
+    """The contest's name, for the site. With it, or with uploads, the site opens on a front page."""
+    text: str | None = None
+    """What the front page says, in Markdown."""
+    text_file: Path | None = None
+    """The same from a file, which you may edit while the server runs."""
     game: str | None = None
     """Host only this game."""
     seats: str | None = None

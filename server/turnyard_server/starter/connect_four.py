@@ -19,6 +19,13 @@ class State:
 class Rules(TurnBasedGame[State, int]):
     name = "connect-four"
     title = "Connect Four"
+    rules_text = """
+    Two seats take turns to drop a disc into one of 7 columns, each of which holds 6. The first to have
+    four in a row, a column or a diagonal wins. If the grid fills up before that, the match is a draw.
+
+    - `grid` has the top row first. Seat 0 is `X`, seat 1 is `O`, and a dot is empty.
+    - A move is the number of a column, from 0.
+    """
     state_type = State
     move_type = int  # A column, from 0.
     seat_marks = DISCS

@@ -85,5 +85,5 @@ class MatchLibrary(ABC):
         return []
 
     def page_context(self) -> dict[str, Any]:
-        """For the front page: the files that are not finished matches, and how many are still unread."""
+        """For the list of matches: the files that are not finished matches, and how many are still unread."""
         return {"others": (), "unread": 0}

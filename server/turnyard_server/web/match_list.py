@@ -1,19 +1,21 @@
-"""The list of finished matches, for the front page and the API."""
+"""The list of finished matches, for its page and the API."""
 
 import sqlite3
 from typing import Any
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
+from starlette.responses import Response
 
 from turnyard_protocol.limits import SEATS_MAX, SEATS_MIN
 from turnyard_rules.errors import quoted
 from turnyard_rules.match.display import GUESSED_END
 from turnyard_rules.match.events import Stake
-from turnyard_rules.registry import is_installed, load_game
+from turnyard_rules.registry import game_names, is_installed, load_game
 from turnyard_server.contest.records import MatchRecord
 from turnyard_server.store.summary import Query, Summary
 from turnyard_server.web.library import MatchLibrary
+from turnyard_server.web.responses import render
 
 PAGE_MATCHES, PAGE_MATCHES_MAX = 50, 200
 NUMBER_MAX = 999_999_999
@@ -25,6 +27,10 @@ def query_number(request: Request, name: str, low: int, high: int = NUMBER_MAX) 
     if text and not (text.isascii() and text.isdigit() and len(text) < 10 and low <= int(text) <= high):
         raise HTTPException(400, f"{name} must be a whole number from {low} to {high}, not {quoted(text)}.")
     return int(text) if text else None
+
+
+def has_filters(request: Request) -> bool:
+    return any(name in request.query_params for name in ("game", "name", "seats", "offset", "limit"))
 
 
 def query_of(request: Request) -> Query:
@@ -50,6 +56,20 @@ async def finished(library: MatchLibrary, request: Request, query: Query) -> dic
         withheld = not is_installed(summary.game) or library.withholds(request, summary)
         rows.append(_row(summary, withheld=withheld, void=summary.match in voids))
     return {"matches": rows, "total": total}
+
+
+async def list_page(library: MatchLibrary, request: Request) -> Response:
+    query = query_of(request)
+    context = {
+        **await finished(library, request, query),
+        "query": query,
+        "games": [load_game(name) for name in dict.fromkeys([*game_names(), *library.hosted_games()])],
+        "running": library.running(request),
+        "waiting": library.waiting(),
+        "notices": library.notices(),
+        **library.page_context(),
+    }
+    return await library.bulk_queue.run(lambda: render(request, "matches.html", **context))
 
 
 def stake_of(summary: Summary) -> Stake | None:

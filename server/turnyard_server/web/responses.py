@@ -65,6 +65,8 @@ def render(request: Request, template: str, status_code: int = 200, **context: A
         request=request,
         hosted=request.app.state.hosted,
         takes_uploads=request.app.state.takes_uploads,
+        has_front_page=request.app.state.has_front_page,
+        site_title=request.app.state.title,
         sign_in_url=_sign_in_url(request),
         **context,
     )

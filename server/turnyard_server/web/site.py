@@ -14,7 +14,6 @@ from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
 from turnyard_rules.errors import BadInput
-from turnyard_rules.registry import game_names, load_game
 from turnyard_server.contest.director import Director
 from turnyard_server.contest.store import ContestStore
 from turnyard_server.store.accounts import Accounts
@@ -22,9 +21,11 @@ from turnyard_server.submissions.service import Submissions
 from turnyard_server.web import match_list
 from turnyard_server.web.api import Api
 from turnyard_server.web.assets import asset_routes, viewer_modules
+from turnyard_server.web.contest.front_page import FrontPage
 from turnyard_server.web.contest.routes import contest_routes
 from turnyard_server.web.credentials import credentials_of
 from turnyard_server.web.hosted_library import HostedLibrary
+from turnyard_server.web.introduction import Introduction
 from turnyard_server.web.join_line import JoinDetails
 from turnyard_server.web.library import MatchLibrary
 from turnyard_server.web.local_library import LocalLibrary
@@ -33,8 +34,9 @@ from turnyard_server.web.proxies import is_forwarded
 from turnyard_server.web.renderer import RendererPages
 from turnyard_server.web.report import report_page
 from turnyard_server.web.responses import error_response, json_response, render, with_security_headers
-from turnyard_server.web.rule_pages import rule_page, rules_page
+from turnyard_server.web.rule_pages import RulePages
 from turnyard_server.web.sign_in import sign_in
+from turnyard_server.web.starters import starter_route
 from turnyard_server.web.team.access import TeamAccess
 from turnyard_server.web.team.api import TeamApi
 from turnyard_server.web.team.grades import TeamGrades
@@ -52,8 +54,11 @@ def hosted_site(
     joining: JoinDetails,
     submissions: Submissions | None = None,
     bot_routes: Sequence[BaseRoute] = (),
+    introduction: Introduction | None = None,
 ) -> Starlette:
     host, library = director.host, HostedLibrary(director, accounts, spectating)
+    introduction = introduction or Introduction()
+    front = FrontPage(introduction, joining, submissions) if introduction.is_given or submissions else None
 
     async def health(_: Request) -> Response:
         paused = len(host.paused())
@@ -94,7 +99,6 @@ def hosted_site(
             policy=host.policy,
             proxied=is_forwarded(request.scope),
             site_fingerprint=None if is_forwarded(request.scope) else joining.fingerprint,
-            rule_page=rule_page,
             notices=library.notices(),
         )
 
@@ -103,10 +107,11 @@ def hosted_site(
         Route("/metrics", metrics),
         Route("/api/server", server),
         Route("/connect", connect),
-        Route("/rules/{game}", partial(rules_page, host.policy.plans)),
+        *RulePages(host.policy).routes(),
+        starter_route(host.policy, takes_uploads=submissions is not None),
         Route("/sign-in", partial(sign_in, library, joining), methods=["GET", "POST"]),
-        *contest_routes(store, library),
         *organiser_routes(store, director, submissions),
+        *contest_routes(store, library, front),
         *bot_routes,
     ]
     if submissions:
@@ -115,11 +120,17 @@ def hosted_site(
         if director.grader:
             routes += TeamGrades(director, director.grader, submissions, access).routes()
         routes += TeamPages(submissions, access, reports, library, joining).routes()
-    return _site(library, routes, hosted=True, takes_uploads=submissions is not None)
+    site = _site(library, routes, hosted=True, takes_uploads=submissions is not None)
+    site.state.title, site.state.has_front_page = introduction.title, front is not None
+    return site
 
 
 def local_site(library: LocalLibrary) -> Starlette:
-    site = _site(library, [Route("/report", partial(report_page, library))], hosted=False)
+    routes = [
+        Route("/", partial(match_list.list_page, library)),
+        Route("/report", partial(report_page, library)),
+    ]
+    site = _site(library, routes, hosted=False)
     # Against DNS rebinding, by which another site's page could read the files.
     site.add_middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"])
     return site
@@ -130,7 +141,7 @@ def _site(
 ) -> Starlette:
     site = Starlette(
         routes=[
-            Route("/", partial(_front_page, library)),
+            Route("/matches", partial(match_list.list_page, library)),
             Route("/matches/{id}", partial(_viewer, library)),
             Route("/matches/{id}/renderer", RendererPages(library).show),
             Route("/projector", _projector),
@@ -142,21 +153,8 @@ def _site(
         exception_handlers={HTTPException: error_response, BadInput: error_response},
     )
     site.state.hosted, site.state.takes_uploads = hosted, takes_uploads
+    site.state.title, site.state.has_front_page = None, False
     return site
-
-
-async def _front_page(library: MatchLibrary, request: Request) -> Response:
-    query = match_list.query_of(request)
-    context = {
-        **await match_list.finished(library, request, query),
-        "query": query,
-        "games": [load_game(name) for name in dict.fromkeys([*game_names(), *library.hosted_games()])],
-        "running": library.running(request),
-        "waiting": library.waiting(),
-        "notices": library.notices(),
-        **library.page_context(),
-    }
-    return await library.bulk_queue.run(lambda: render(request, "matches.html", **context))
 
 
 async def _viewer(library: MatchLibrary, request: Request) -> Response:

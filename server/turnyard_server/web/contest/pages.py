@@ -33,7 +33,7 @@ def standings_page(contest: Contest, request: Request) -> Response:
     game = request.query_params.get("game") or next(iter(games), None)
     standings = contest.standings(game, None, _as_of(request)) if game else None
     rows = [row._asdict() for row in standings.rows] if standings else []
-    return _page(
+    return contest_page(
         contest,
         request,
         "standings.html",
@@ -72,12 +72,12 @@ def bot_page(contest: Contest, request: Request) -> Response:
     else:
         context = {"name": _name_in_any_match(contest, team), "game": None}
     context |= _losses_and_faults(contest, team, chosen, placings)
-    return _page(contest, request, "bot.html", placings=placings, **context)
+    return contest_page(contest, request, "bot.html", placings=placings, **context)
 
 
 def tournaments_page(contest: Contest, request: Request) -> Response:
     progresses = [contest.progress(name) for name in reversed(contest.state().tournaments)]
-    return _page(contest, request, "tournaments.html", progresses=progresses)
+    return contest_page(contest, request, "tournaments.html", progresses=progresses)
 
 
 def tournament_page(contest: Contest, request: Request) -> Response:
@@ -88,7 +88,7 @@ def tournament_page(contest: Contest, request: Request) -> Response:
     number = _round(request, progress.rounds)
     latest = progress.records[::-1][:MATCHES_SHOWN]
     records = progress.of_round(number)[:ROUND_MATCHES_SHOWN] if number else latest
-    return _page(
+    return contest_page(
         contest,
         request,
         "tournament.html",
@@ -104,7 +104,7 @@ def tournament_page(contest: Contest, request: Request) -> Response:
 
 def decisions_page(contest: Contest, request: Request) -> Response:
     latest = list(filter(is_public, contest.state().by_organiser))[::-1][:DECISIONS_SHOWN]
-    return _page(contest, request, "decisions.html", decisions=latest, time_text=time_text)
+    return contest_page(contest, request, "decisions.html", decisions=latest, time_text=time_text)
 
 
 def _ladder_history(contest: Contest, game: str, name: str) -> dict[str, Any]:
@@ -189,7 +189,7 @@ def bot_url(name: str, game: str) -> str:
     return f"/bots/{quote(spelt, safe='')}?{urlencode({'game': game})}"
 
 
-def _page(contest: Contest, request: Request, template: str, **context: Any) -> Response:
+def contest_page(contest: Contest, request: Request, template: str, **context: Any) -> Response:
     context |= {"bot_url": bot_url, "counted": counted, "load_game": load_game, "moment_text": moment_text}
     notices = notices_of(contest.state())
     return render(request, template, notices=notices, map_is_secret=request.state.map_is_secret, **context)

@@ -17,7 +17,10 @@ from turnyard_server.contest.bundle import pack
 from turnyard_server.contest.queries import Contest
 from turnyard_server.contest.records import MatchRecord
 from turnyard_server.contest.store import ContestStore
+from turnyard_server.web import match_list
 from turnyard_server.web.contest import pages
+from turnyard_server.web.contest.front_page import FrontPage
+from turnyard_server.web.credentials import credentials_of
 from turnyard_server.web.hosted_library import HostedLibrary
 from turnyard_server.web.limits import Quota, ThreadQueue, address_of
 from turnyard_server.web.responses import sentence
@@ -34,7 +37,7 @@ _PAGES: dict[str, Callable[[Contest, Request], Response]] = {
 }
 
 
-def contest_routes(store: ContestStore, library: HostedLibrary) -> list[BaseRoute]:
+def contest_routes(store: ContestStore, library: HostedLibrary, front: FrontPage | None) -> list[BaseRoute]:
     queue, is_secret = ThreadQueue(), library.visibility.is_secret
 
     def map_is_secret(record: MatchRecord) -> bool:
@@ -51,10 +54,17 @@ def contest_routes(store: ContestStore, library: HostedLibrary) -> list[BaseRout
         except sqlite3.Error as error:
             raise HTTPException(503, "The standings cannot be read now. No result is lost.") from error
 
+    async def home(request: Request) -> Response:
+        if front is None or match_list.has_filters(request):
+            return await match_list.list_page(library, request)
+        team = await library.team(credentials_of(request))
+        return await answer(partial(front.render, front.kits(), team), request)
+
     async def stylesheet(_: Request) -> Response:
         return FileResponse(Path(__file__).with_name("contest.css"), media_type="text/css")
 
     return [
+        Route("/", home),
         *(Route(path, partial(answer, page)) for path, page in _PAGES.items()),
         Route("/api/bundle", _BundleDownloads(store, map_is_secret), methods=["GET"]),
         Route("/contest.css", stylesheet),

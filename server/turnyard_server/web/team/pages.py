@@ -27,10 +27,9 @@ from turnyard_server.web.hosted_library import HostedLibrary
 from turnyard_server.web.join_line import JoinDetails
 from turnyard_server.web.limits import ThreadQueue
 from turnyard_server.web.match_list import query_number
-from turnyard_server.web.responses import attachment, render, sentence
+from turnyard_server.web.responses import render, sentence
 from turnyard_server.web.team.access import TeamAccess
 from turnyard_server.web.team.reports import TeamReports
-from turnyard_server.web.team.starters import starter_zip
 from turnyard_server.wording import counted
 
 MATCHES_SHOWN, OPPONENTS_OFFERED = 15, 200
@@ -55,7 +54,6 @@ class TeamPages:
     def routes(self) -> list[BaseRoute]:
         return [
             Route("/uploads", self._uploads),
-            Route("/starters/{game}/{language}", self._starter),
             Route("/team", self._team),
             Route("/team", self._claim, methods=["POST"]),
             Route("/team/versions/{game}/{version}", self._version),
@@ -73,13 +71,6 @@ class TeamPages:
             counts=self._submissions.counts(),
             runners=runners.states(),
         )
-
-    async def _starter(self, request: Request) -> Response:
-        game, language = request.path_params["game"], request.path_params["language"]
-        kit = next((kit for kit in KITS if kit.name == language), None)
-        if kit is None or game not in self._plans:
-            raise HTTPException(404, "There is no such starter bot.")
-        return attachment(await self._queue.run(partial(starter_zip, game, kit)), f"{game}-{language}.zip")
 
     async def _team(self, request: Request) -> Response:
         if (team := await self._library.team(credentials_of(request))) is None:
