@@ -396,9 +396,7 @@ def test_the_standings_command_takes_the_last_date_too(tmp_path, capfd):
 
 @pytest.mark.parametrize("game", SMALL)
 def test_the_rules_of_each_game_are_served_with_links_that_work(site_with_a_ladder, game):
-    article = (
-        ask(f"{site_with_a_ladder}/rules/{game}").text.partition("<article")[2].partition("</article")[0]
-    )
+    article = re.search("(?s)<article.*</article>", ask(f"{site_with_a_ladder}/rules/{game}").text)[0]
     assert "<table>" in article
     assert " style=" not in article
     for link in re.findall(r'href="([^"]*)"', article):

@@ -17,8 +17,8 @@ LINE_LENGTH, EXAMPLE_LINES_MAX = 76, 60
 
 _TURN_BASED = """\
 Seats count from 0, and one moves at a time. On its turn your bot is given the `state` and the legal `moves`,
-and answers with a list of one move. If that is not legal, a legal one is made for it. A bot that crashes or
-runs out of time loses the match."""
+and answers with a list of one move. If that is not legal, a legal one is made for it. A bot that crashes
+loses the match."""
 
 
 def game_guide(game: AnyGame) -> str:

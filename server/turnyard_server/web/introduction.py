@@ -1,5 +1,6 @@
 """The title and the text with which an organiser introduces a contest."""
 
+import re
 import textwrap
 from pathlib import Path
 from typing import NamedTuple
@@ -11,8 +12,9 @@ from turnyard_rules.errors import BadInput, parameter
 from turnyard_server.store.files import file_errors, read_text
 from turnyard_server.web import markdown
 
-TEXT_BYTES_MAX = 2**17  # Each visitor's browser fetches the page again every few seconds.
+TEXT_BYTES_MAX = 2**20
 TITLE_LENGTH_MAX = 100
+_LINE_MARKS = re.compile(r"(?m)^[-#*+>|:.\d \xa0]+")
 
 logger = structlog.get_logger()
 
@@ -30,9 +32,8 @@ class Introduction:
         if text and file:
             raise BadInput(f"give {parameter('text')} or {parameter('text_file')}, not both")
         self.title = " ".join((title or "").split()) or None
-        for name, value, most in (("title", self.title, TITLE_LENGTH_MAX), ("text", text, TEXT_BYTES_MAX)):
-            if len(value or "") > most:
-                raise BadInput(f"{parameter(name)} may have at most {most:,} characters")
+        if len(self.title or "") > TITLE_LENGTH_MAX:
+            raise BadInput(f"{parameter('title')} may have at most {TITLE_LENGTH_MAX} characters")
         self._file, self._changed_ns = file, _changed_ns(file)
         self._text = self._read(file) if file else self._parse(text or "")
         self.is_given = bool(self.title or text or file)
@@ -55,6 +56,8 @@ class Introduction:
             return self._parse(text)
 
     def _parse(self, text: str) -> Text:
+        # A pasted no-break space looks like a space, but would turn a heading or a list into plain text.
+        text = _LINE_MARKS.sub(lambda marks: marks[0].replace("\xa0", " "), text)
         tokens = markdown.parse(textwrap.dedent(text))  # Markdown takes indented lines for code.
         if heading := markdown.opening_heading(tokens):
             self.title = self.title or heading[:TITLE_LENGTH_MAX]

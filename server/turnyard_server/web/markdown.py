@@ -40,7 +40,7 @@ def parse(text: str) -> list[Token]:
 def opening_heading(tokens: list[Token]) -> str | None:
     """Return the words of the top-level heading with which a text begins, if it does."""
     if tokens and tokens[0].type == "heading_open" and tokens[0].markup in ("#", "="):
-        return "".join(part.content for part in tokens[1].children or ())
+        return " ".join("".join(part.content for part in tokens[1].children or ()).split())
     return None
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from starlette.requests import Request
 from starlette.responses import Response
 
-from turnyard_rules.errors import spell_counts
+from turnyard_server.contest.deadlines import deadline_report
 from turnyard_server.contest.queries import Contest
 from turnyard_server.starter.kits import KITS, Kit
 from turnyard_server.submissions.service import Submissions
@@ -35,7 +35,7 @@ class FrontPage:
         policy = self.joining.policy
         plan = policy.plans.get(request.query_params.get("play", "")) or next(iter(policy.plans.values()))
         game, state = plan.game, contest.state()
-        rated = contest.standings(game.name, None, None).rows
+        leaders = contest.standings(game.name, None, None).rows[:LEADERS_SHOWN]
         latest = [name for name in reversed(state.tournaments) if not state.tournaments[name].cancelled]
         site_url = str(request.base_url).rstrip("/")
         return contest_page(
@@ -44,15 +44,14 @@ class FrontPage:
             "front.html",
             text=self.introduction.text(),
             policy=policy,
-            plan=plan,
-            seats=spell_counts(policy.sizes_for(game.name)),
+            game=game,
             kits=kits,
             team=team,
+            deadline=deadline_report(state, team),
             join_line=self.joining.site_line(site_url, "my-bot", game.name, pinned=False)
             if is_forwarded(request.scope)
             else self.joining.line("my-bot", game.name),
-            leaders=rated[:LEADERS_SHOWN],
-            rated=len(rated),
+            leaders=leaders,
             tournaments=[contest.progress(name) for name in latest[:TOURNAMENTS_SHOWN]],
             running=request.state.running[:MATCHES_SHOWN],
             playing=len(request.state.running),
