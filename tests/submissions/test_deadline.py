@@ -283,6 +283,13 @@ async def test_the_commands_from_a_deadline_to_the_sources(serve, tmp_path, capf
     monkeypatch.setenv("TURNYARD_CONFIG_DIR", str(tmp_path / "config"))
     write_folder(tmp_path / "bot", {"bot.py": "# a bot\n"})
 
+    monkeypatch.setattr("turnyard_server.web.submit.POLL_S", 0.01)
+
+    async def release_soon(builds):
+        await until(lambda: contest.submissions.building)
+        await trio.sleep(0.2)
+        builds.set()
+
     async def run(*words, check=output_of):
         return await in_thread(check, capfd, "contest", *words, "--data", "data")
 
@@ -294,7 +301,10 @@ async def test_the_commands_from_a_deadline_to_the_sources(serve, tmp_path, capf
             "The deadline is Monday 1 March 2100, 23:59 Europe/Berlin (UTC+01:00), in "
         )
         await until(lambda: contest.scheduler.state.deadline)
-        assert "deadline is Monday 1 March 2100" in (await in_thread(output_of, capfd, *submit)).out
+        contest.nursery.start_soon(release_soon, hold_builds(contest))
+        told = await in_thread(output_of, capfd, *submit)
+        assert "deadline is Monday 1 March 2100" in told.out
+        assert told.err.count("being built") <= 1  # Although each answer has less time left.
         assert "after the deadline" in await run("extend", "=a/da", "2099-01-01 12:00", check=refusal_of)
         assert "=A/da has until Wednesday 3 March 2100" in (await run("extend", "=a/da", "2d")).out
         assert json.loads((await run("deadline", "--json")).out)["extensions"][0]["team"] == "=A/da"

@@ -16,7 +16,9 @@ from tests.support.sandbox import needs_bubblewrap
 from tests.web.chromium import chromium, needs_chromium
 from tests.web.nginx import SECTION, Nginx, needs_nginx
 from tests.web.puppets import Puppet, Table
+from turnyard_rules.errors import Refused
 from turnyard_server.store.files import open_log
+from turnyard_server.web.client import SiteClient
 
 pytestmark = [needs_nginx, pytest.mark.slow]
 expect.set_options(timeout=60_000)
@@ -122,4 +124,6 @@ def test_a_large_upload_goes_through_and_a_refused_one_is_told_why(tmp_path, cap
             wait_until(lambda: any(event["event"] == "decision" for event in server.events()))
             # The server answers this one before it has read the body.
             assert "its bot is frozen" in refusal_of(capfd, *submit)
+            with pytest.raises(Refused, match="the proxy before this site takes no file this large"):
+                SiteClient(nginx.url, authority=nginx.authority).request("/api/team", bytes(100 * 2**20 + 1))
     assert own_hash in output_of(capfd, "contest", "frozen", "--csv", "--data", server.data).out

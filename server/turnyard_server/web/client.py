@@ -176,6 +176,8 @@ def _refusal(status: int, content: bytes) -> Refused:
     try:
         return kind(printable(_Refusal.model_validate_json(content).error[:REASON_CHARS_MAX]))
     except ValidationError:
+        if status == 413:
+            return kind("the proxy before this site takes no file this large; tell the organiser")
         return kind(f"the site answered {status}: {quoted(content, 200)}")
 
 

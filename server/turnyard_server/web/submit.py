@@ -83,8 +83,9 @@ def submit_bot(
         path = f"/api/team/versions/{game}"
         submission, told = patiently(partial(client.request_json, path, Submission, upload)), None
         while submission.status == "queued":
-            if submission != told:
-                on_progress(told := submission)
+            if (progress := (submission.place, submission.obstacle)) != told:
+                told = progress
+                on_progress(submission)
             time.sleep(POLL_S)
             submission = patiently(partial(client.request_json, f"{path}/{submission.version}", Submission))
     return submission
