@@ -83,8 +83,8 @@ class Folder:
             store.catch_up()
             yield store
 
-    def play(self, winner, loser, *, day=0, game="planetwars", stake=LADDER, match_id=None):
-        """Log a real match, which the loser gives up. Return its id."""
+    def play(self, winner, loser, *, day=0, game="planetwars", stake=LADDER, match_id=None, loser_seat=1):
+        """Log a real match, which the second team gives up unless `loser_seat` is 0. Return its id."""
         number = next(self._numbers)
         match_id = match_id or f"m{number}"
         entrants = [Entrant(name=name, version="v1") for name in (winner, loser)]
@@ -94,7 +94,8 @@ class Folder:
         lines = [writer.header(match)]
         while match.outcome is None:
             reports = [
-                OrdersSubmitted(seat=s, orders=nothing, fault="crashed" if s else None) for s in match.asked
+                OrdersSubmitted(seat=s, orders=nothing, fault="crashed" if s == loser_seat else None)
+                for s in match.asked
             ]
             match, events = resolve(match, reports, MARCH_MS + day * DAY_MS + number)
             lines.append(writer.commit(match, events))

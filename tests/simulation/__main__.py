@@ -8,6 +8,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 from tests.simulation.contest import ContestInProcesses, ContestWorld
+from tests.simulation.formats import KnockoutWorld, SwissWorld
 from tests.simulation.run import SeveralProcesses, TakingTurns, World, simulate
 from tests.support.samples import samples_installed
 
@@ -17,6 +18,8 @@ WORLDS = {
     "processes": SeveralProcesses,
     "contests": ContestWorld,
     "contests-in-processes": ContestInProcesses,
+    "contests-swiss": SwissWorld,
+    "contests-knockout": KnockoutWorld,
 }
 RUNS_PER_CONTEST = 10  # A contest takes about as long as so many runs of single matches.
 

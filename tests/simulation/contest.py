@@ -29,7 +29,6 @@ from turnyard_server.store.accounts import FILE_NAME
 from turnyard_server.store.backup import files_of
 
 GAME = "planetwars"
-TEAMS = ("ada", "bob", "cy")
 
 
 class ContestWorld:
@@ -37,12 +36,14 @@ class ContestWorld:
 
     expected_errors = ("the index fails, so the standings are behind", "the fixtures cannot be planned")
     processes = 1
+    teams = ("ada", "bob", "cy")
+    think_s_max = 0.3
 
     def __init__(self, seed, clock):
         self.random, self.troubles, self._clock = Random(seed), [], clock
         self._wall_offset_s, self._eras = 0.0, 0
         # What must be on the disk from now on. A restore takes it back to the start of its backup.
-        self._results = {team: [] for team in TEAMS}
+        self._results = {team: [] for team in self.teams}
         self._decisions = 0
         self._sealed = {}
 
@@ -62,13 +63,13 @@ class ContestWorld:
 
     async def _hold_contest(self):
         await self.server.start()
-        for team in TEAMS:
+        for team in self.teams:
             self._nursery.start_soon(self._play, team)
         async with open_tasks() as troubles:
             for trouble in (self._organise, self._crash_and_restore, self._step_wall_clock):
                 troubles.start_soon(trouble)
         self._decide(Pause(type="resume"))
-        self._decide(*starting(TEAMS, rounds=2))  # In case a restore went back to before it.
+        self._decide(*self._starting())  # In case a restore went back to before it.
         await self._until(lambda: self._progress().phase == "finished", "the tournament never ends")
         self._decide(Pause(type="pause"))
         await trio.sleep(1)
@@ -76,6 +77,9 @@ class ContestWorld:
         await trio.sleep(1)
         self._progress()  # Any damage is met here, and must mend by itself.
         await self._until(self._index_is_whole, "the index never catches up")
+
+    def _starting(self):
+        return starting(self.teams, rounds=2)
 
     def _policy(self):
         """Each start of the server has other settings."""
@@ -94,7 +98,10 @@ class ContestWorld:
         game = self.server.policy.plans[GAME].game
         for version in count():
             server = Server(dial, team, team * 8, known_good=True, version=f"v{version}")
-            era, player = self._eras, TimedPlayer(self._nursery, game, self.random.uniform(0, 0.3))
+            era, player = (
+                self._eras,
+                TimedPlayer(self._nursery, game, self.random.uniform(0, self.think_s_max)),
+            )
             try:
                 result = await play_remote(server, game, player)
             except BadInput:
@@ -105,7 +112,7 @@ class ContestWorld:
 
     async def _organise(self):
         await trio.sleep(self.random.uniform(0, 3))
-        self._decide(*starting(TEAMS, rounds=2))
+        self._decide(*self._starting())
         for _ in range(self.random.randint(0, 6)):
             await trio.sleep(self.random.uniform(0, 3))
             told = [result.match for results in self._results.values() for result in results]
@@ -216,15 +223,15 @@ class ContestWorld:
     def _check_tournament(self):
         progress, state = self._progress(), self.server.store().decisions.state()
         standing = [record for record in progress.records if record.match not in state.replayed]
-        assert sorted(record.stake.fixture for record in standing) == list(range(len(progress.fixtures))), (
-            "a fixture has no result, or two"
-        )
+        assert sorted(record.stake.fixture for record in standing) == [
+            one.number for one in progress.fixtures
+        ], "a fixture has no result, or two"
         counted = Counter(name for one in standing if one.match not in state.void for name in one.names)
-        assert {row.team: row.matches for row in progress.standings} == counted
-        rounds = defaultdict(set)
+        assert {row.team: row.matches for row in progress.standings if row.matches} == counted
+        rounds, maps = defaultdict(set), {one.number: one.map_number for one in progress.fixtures}
         for record in progress.records:
             created = MatchLog(self.server.log_bytes(record.match)).created
-            rounds[progress.round_of(record)].add(
+            rounds[maps[record.stake.fixture]].add(
                 to_json([created.map, created.settings, created.time_control])
             )
         assert all(len(starts) == 1 for starts in rounds.values()), "a round was played under two settings"
@@ -235,8 +242,9 @@ class ContestWorld:
 
         live = self.server.store()
         rebuilt = self.server.store(Index())
-        bundled = unpack(io.BytesIO(b"".join(pack(live, lambda _: False)))).contest
+        bundled, *_, unfounded = unpack(io.BytesIO(b"".join(pack(live, lambda _: False))))
         with closing(rebuilt.index), closing(bundled.index):
+            assert not unfounded, "a pairing does not follow from the results before it"
             rebuilt.rebuild()
             assert tables(live.contest) == tables(rebuilt.contest) == tables(bundled), "the standings differ"
 

@@ -1,11 +1,15 @@
+import random
+
 import pytest
 import trio
 
 from tests.simulation.contest import ContestInProcesses, ContestWorld
 from tests.simulation.disk import SimulatedDisk
+from tests.simulation.formats import KnockoutWorld, SwissWorld
 from tests.simulation.run import SeveralProcesses, TakingTurns, simulate
 from tests.support.samples import samples_installed
-from turnyard_server.contest import director
+from turnyard_server.contest import director, swiss
+from turnyard_server.contest.fixture_queue import FixtureQueue
 from turnyard_server.hosting.processes.worker import MatchWorker
 from turnyard_server.referee.clock import FairClock, WallClock
 
@@ -89,3 +93,32 @@ def test_the_simulated_contest_catches_sabotage(monkeypatch, owner, method, sabo
     monkeypatch.setattr(owner, method, sabotage)
     with pytest.raises(AssertionError, match=rf"seed \d+: .*({finding})"):
         [simulate(seed, ContestWorld) for seed in range(40)]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("world", [SwissWorld, KnockoutWorld])
+def test_a_swiss_and_a_knockout_break_no_promise(world):
+    happened = {event for seed in range(5) for event in simulate(seed, world)}
+    assert {"restored", "replay", "match resumed"} <= happened
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("owner", "name", "sabotage", "finding"),
+    [
+        (FixtureQueue, "reserved", lambda *_: set(), "on the ladder"),
+        (FixtureQueue, "is_open", FixtureQueue._has_matches, "given away"),
+        (FixtureQueue, "between_rounds", False, "never ends"),
+        (
+            swiss,
+            "later_tables",
+            lambda order, *_: swiss.first_tables(random.sample(order, 4), 2),
+            "not follow",
+        ),
+    ],
+    ids=["no teams held", "no secrecy between rounds", "no pairing after a result", "pairing by chance"],
+)
+def test_the_simulated_swiss_catches_sabotage(monkeypatch, owner, name, sabotage, finding):
+    monkeypatch.setattr(owner, name, sabotage)
+    with pytest.raises(AssertionError, match=rf"seed \d+: .*({finding})"):
+        [simulate(seed, SwissWorld) for seed in range(12)]

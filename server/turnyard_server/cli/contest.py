@@ -13,9 +13,16 @@ from turnyard_server.cli.data_folder import USUAL_FOLDER, DataFolder, Reason
 from turnyard_server.cli.deadline import deadline, extend, frozen
 from turnyard_server.cli.flags import Flag, JsonFlag
 from turnyard_server.cli.grades import grades
-from turnyard_server.cli.text import print_json, printable
+from turnyard_server.cli.text import print_json, printable, say
 from turnyard_server.cli.versions import versions
-from turnyard_server.contest.actions import VerdictKind, find_match, judge, round_to_judge, set_ban
+from turnyard_server.contest.actions import (
+    VerdictKind,
+    consequences,
+    find_match,
+    judge,
+    round_to_judge,
+    set_ban,
+)
 from turnyard_server.contest.bundle import pack
 from turnyard_server.contest.decisions import Deadline, Decision, Pause
 from turnyard_server.contest.local_times import time_text
@@ -200,6 +207,8 @@ def _judge(
         else:
             raise BadInput(f"--round takes TOURNAMENT:NUMBER, such as finals:3, not {quoted(round_name)}")
         judge(store, kind, records, reason)
+        for sentence in consequences(store, records):
+            say(sentence)
     return records
 
 

@@ -52,6 +52,20 @@ def judge(store: ContestStore, kind: VerdictKind, records: Sequence[MatchRecord]
         store.add_to_index(())
 
 
+def consequences(store: ContestStore, records: Sequence[MatchRecord]) -> list[str]:
+    """Say of matches that were judged which later pairings depend on them, and stay as they are."""
+    earliest: dict[str, int] = {}
+    for name in sorted({record.stake.tournament for record in records if record.stake.tournament}):
+        progress, judged = store.contest.progress(name), {record.match for record in records}
+        rounds = [progress.round_of(record) for record in progress.records if record.match in judged]
+        if rounds and min(rounds) < progress.tournament.round and progress.phase != "cancelled":
+            earliest[name] = min(rounds)
+    return [
+        f"Round {number + 1} of {name} is already paired, and stays so unless you redraw it."
+        for name, number in earliest.items()
+    ]
+
+
 def find_match(store: ContestStore, text: str) -> MatchRecord:
     """Find a finished match that counts, by its id or the id's end, its log's path or its page's address."""
     match = re.split(r"[/\\]", re.split("[?#]", text.strip())[0].rstrip("/"))[-1].partition(".")[0]

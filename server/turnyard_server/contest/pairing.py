@@ -36,8 +36,10 @@ def later_tables(order: Sequence[int], seats: int, met: Meetings) -> Round:
     for number in range(len(tables)):
         while _repeats(tables[number], met) and _swap_away(tables, number, met):
             pass
-    if len(order) <= SEARCHED_TEAMS_MAX and any(_repeats(table, met) for table in tables):
-        tables = _without_repeats(list(order), [], seats, met, count()) or tables
+    steps = count()
+    for number in range(len(tables)):
+        if _repeats(tables[number], met):
+            _reseat_around(tables, number, met, steps)
     return tuple(map(tuple, tables))
 
 
@@ -73,6 +75,17 @@ def _swap_away(tables: list[list[int]], number: int, met: Meetings) -> bool:
             own[here], other[there] = coming, leaving
             return True
     return False
+
+
+def _reseat_around(tables: list[list[int]], number: int, met: Meetings, steps: Iterator[int]) -> None:
+    """Search more and more of the nearest tables for a seating without repeats, while the steps last."""
+    seats = len(tables[number])
+    for size in range(3, min(len(tables), SEARCHED_TEAMS_MAX // seats) + 1):
+        first = max(0, min(number - size // 2, len(tables) - size))
+        teams = [team for table in tables[first : first + size] for team in table]
+        if found := _without_repeats(teams, [], seats, met, steps):
+            tables[first : first + size] = found
+            return
 
 
 def _without_repeats(

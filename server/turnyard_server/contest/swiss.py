@@ -33,7 +33,7 @@ class SwissRound(NamedTuple):
 
 def usual_rounds(teams: int) -> int:
     """Half as many again as a knockout has, so that a favourite can make up for a bad round."""
-    return max(1, min(ceil(1.5 * log2(max(teams, 2))), MATCHES_MAX // max(teams, 2)))
+    return max(1, min(ceil(1.5 * ceil(log2(max(teams, 2)))), MATCHES_MAX // max(teams, 2)))
 
 
 class SwissProgress(PairedProgress):
