@@ -13,6 +13,7 @@ import trio
 from tests.submissions.puppet_runner import GAME, taking_uploads, until
 from tests.submissions.test_scheduling import pause, settle
 from tests.support.uploads import write_folder
+from turnyard_protocol.errors import PeerError
 from turnyard_server.contest import actions
 from turnyard_server.contest.decisions import Deadline
 from turnyard_server.contest.grading import grader, references
@@ -208,6 +209,8 @@ async def test_only_its_own_team_sees_a_grading_match_and_only_as_much_as_the_mi
             assert await answers(path, **own) == [200, 200, 404]
             assert await answers(path, **other) == [404] * 3
         assert (await site.get(f"/api/team/matches/{matches[0]}/stderr", **own)).text == "output of a\n"
+        with pytest.raises(PeerError, match="no seat in such a match"):
+            await contest.service.host.catch_up.read(matches[2], GAME, "a", 0)
         for query in ("", "?name=a", "?name=house:reference"):
             assert (await site.get("/api/matches" + query)).json() == {"matches": [], "total": 0}
         assert (

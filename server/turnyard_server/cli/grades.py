@@ -61,8 +61,8 @@ def grades(
 def _print_table(table: GradeTable) -> None:
     """Milestones are numbered, since their names would not fit across a terminal."""
     for number, one in enumerate(table.milestones, start=1):
-        terms = f"{one.wins:g} of {counted(len(one.cases), 'match')} against {one.opponent}"
-        print_lines(f"{number}. {one.name}: {terms}, for {one.points:g}")
+        terms = f"win {one.wins:g} of {counted(len(one.cases), 'match')} against {one.opponent}"
+        print_lines(f"{number}. {one.name} ({one.points:g} point{'' if one.points == 1 else 's'}): {terms}")
     print(flush=True)
     headings = ["team", "status", "points", *(str(number + 1) for number in range(len(table.milestones)))]
     rows = [

@@ -12,6 +12,7 @@ from turnyard_rules.errors import BadInput
 from turnyard_rules.match.feed import messages_for
 from turnyard_rules.match.log import MatchLog
 from turnyard_server.hosting.loop_time_shares import FairShare
+from turnyard_server.referee.new_match import is_grading
 from turnyard_server.store.disk import Pool
 from turnyard_server.store.log_folder import LogFolder
 
@@ -60,6 +61,8 @@ class CatchUp:
         names = log.opening.names
         if name not in names or log.game.name != game:
             raise BadInput("not its match")
+        if before_commit is None and is_grading(match_id):
+            raise BadInput("its milestone may be secret")
         if before_commit is None and not log.ended:
             raise PeerError(Code.BUSY, "The server cannot go on with this match yet; try again later")
         until = log.turns + 1 if before_commit is None else before_commit

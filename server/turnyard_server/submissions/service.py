@@ -96,6 +96,11 @@ class Submissions:
             else None
         )
 
+    @property
+    def has_room_for_grading(self) -> bool:
+        """Grades matter more than the ladder, so they go on until uploads are refused too."""
+        return self._logged_bytes <= self._room_bytes - SPARE_BYTES / 2
+
     def output_path(self, match_id: str, seat: int) -> Path:
         """Name the file of an uploaded bot's standard error. It is for its team alone."""
         return companion_path(notes_anchor(self._logs.path, match_id), seat, "stderr.txt")
@@ -282,7 +287,7 @@ class Submissions:
         with suppress(OSError):
             self._logged_bytes, self._room_bytes = await trio.to_thread.run_sync(measure)
         if self.disk_obstacle and not before:
-            logger.warning("uploaded bots now play only tournaments", cause=self.disk_obstacle)
+            logger.warning("uploaded bots now get no ladder matches or challenges", cause=self.disk_obstacle)
 
     def _start_builds(self) -> None:
         """Start what there is room for, one at a time for each team."""

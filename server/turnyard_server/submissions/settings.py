@@ -50,4 +50,4 @@ class SubmissionSettings(ClosedModel):
     matches_per_day: Positive | None = None
     """Of the ladder's matches that need a runner."""
     logs_mib: Positive | None = None
-    """Once logs and bots' output take this much, uploaded bots play only tournaments."""
+    """Once logs and bots' output take this much, uploaded bots get no ladder matches or challenges."""

@@ -98,6 +98,10 @@ class Grader:
         if team not in self._queue:
             return None
         version, attempts = self._queue[team]
+        if self._state.paused:
+            return "the contest is paused"
+        if not self._submissions.has_room_for_grading:
+            return "the server's disk is nearly full"
         if not self._runners.offers([version.language]):
             return self._runners.lack_of(version.language)
         if any(self._failures[attempt] >= FAILURES_MAX for attempt in attempts):

@@ -99,6 +99,7 @@ class GradeTable(NamedTuple):
     """The build log of each milestone whose opponent could not be built."""
     before_deadline: int
     """How many teams have a deadline that is still to come."""
+    paused: bool
 
     @property
     def finished(self) -> bool:
@@ -123,6 +124,7 @@ class GradeTable(NamedTuple):
         if unfinished := sum(not grade.finished for grade in self.grades):
             teams = counted(len(self.grades), "team")
             found.append(f"Grading is unfinished for {unfinished} of {teams}, whose points may change.")
+            found += ["No match starts while the contest is paused."] if self.paused else []
         return found
 
     def as_json(self) -> dict[str, Any]:
@@ -159,7 +161,7 @@ def grade_table(store: ContestStore) -> GradeTable:
     grades = [grade_of(name, uploads, milestones, results, state) for name in names]
     deadlines = filter(None, map(state.deadline_of, names))
     before_deadline = sum(unix_ms() < (deadline.due_ms or 0) for deadline in deadlines)
-    return GradeTable(milestones, grades, results.failed_builds(), before_deadline)
+    return GradeTable(milestones, grades, results.failed_builds(), before_deadline, state.paused)
 
 
 def grade_of(

@@ -75,7 +75,7 @@ class GradingScheduler(UploadScheduler):
     def _grading_lineup(self, _: Lobby) -> Lineup | None:
         if self._grader.references.wants_core:
             self._holding_back = True
-        elif not self._submissions.disk_obstacle:
+        elif self._submissions.has_room_for_grading:
             for attempt, version, case in self._grader.owed():
                 languages = self._languages(version, case)
                 if not self._runners.offers(languages):

@@ -88,4 +88,4 @@ def _add_uploads(status: Status, submissions: Submissions) -> None:
         if status.runners
     ]
     if submissions.disk_obstacle:
-        status.troubles.append(f"Uploaded bots play only tournaments, since {submissions.disk_obstacle}.")
+        status.troubles.append(f"Uploaded bots get no ladder matches, since {submissions.disk_obstacle}.")

@@ -55,19 +55,13 @@ class TeamGrades:
             {**mark.as_json(), "matches": [one and _match(one, mark.milestone) for one in mark.matches]}
             for mark in grade.marks
         ]
-        waits = grade.status == "grading"
         return {
             **grade.as_json(),
             "marks": marks,
             "milestones": [described(milestone) for milestone in milestones],
-            "place": self._grader.place_of(name_key(team)) if waits else None,
-            "obstacle": self._obstacle(name_key(team)) if waits else None,
+            "place": self._grader.place_of(name_key(team)),
+            "obstacle": self._grader.obstacle_for(name_key(team)),
         }
-
-    def _obstacle(self, team: str) -> str | None:
-        if self._director.scheduler.paused:
-            return "the contest is paused"
-        return self._submissions.disk_obstacle or self._grader.obstacle_for(team)
 
 
 def _match(graded: GradedMatch, milestone: Milestone) -> dict[str, Any]:
