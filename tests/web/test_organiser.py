@@ -2,6 +2,7 @@
 
 import re
 from contextlib import asynccontextmanager
+from functools import partial
 from html import unescape
 from unittest.mock import patch
 
@@ -14,12 +15,13 @@ from tests.support.cli import output_of, refusal_of
 from tests.support.uploads import files_in
 from turnyard_rules.errors import spelling_parameters
 from turnyard_server import service
+from turnyard_server.contest.grading.grades import grade_table
+from turnyard_server.contest.grading.settings import MilestoneSettings
 from turnyard_server.store.accounts import Accounts
 from turnyard_server.store.organiser_token import SESSION_S, OrganiserToken
 from turnyard_server.store.spreadsheets import read_tokens
-from turnyard_server.web.credentials import SPECTATOR_COOKIE, TEAM_COOKIE, Credentials
+from turnyard_server.web.credentials import ORGANISER_COOKIE, SPECTATOR_COOKIE, TEAM_COOKIE, Credentials
 from turnyard_server.web.organiser import access
-from turnyard_server.web.organiser.access import COOKIE
 from turnyard_server.web.visibility import Spectating
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -59,6 +61,10 @@ class Organiser:
         assert MARKUP not in reply.text or "attachment" in reply.headers["content-disposition"]
         assert "--" not in words_of(reply)
         return reply
+
+    async def until_shown(self, text, page, **query):
+        while text not in await self.read(page, **query):
+            await trio.sleep(0.05)
 
     async def decisions(self):
         state = await self.contest.act(lambda store: store.decisions.state())
@@ -109,7 +115,7 @@ async def test_every_route_refuses_all_but_the_organiser(tmp_path):
             {},
             {"authorization": f"Basic {ada.encoded()}", "cookie": f"{TEAM_COOKIE}={ada.encoded()}"},
             {"authorization": f"Bearer {SPECTATORS}", "cookie": f"{SPECTATOR_COOKIE}={SPECTATORS}"},
-            *({"cookie": f"{COOKIE}={secret}"} for secret in (ada.token, organiser.token)),
+            *({"cookie": f"{ORGANISER_COOKIE}={secret}"} for secret in (ada.token, organiser.token)),
         ]
         assert len(organiser.routes) > 25
         for headers in strangers:
@@ -144,15 +150,15 @@ async def test_a_session_is_a_guarded_cookie_that_a_new_token_or_signing_out_end
         reply = await organiser.sign_in(f" {organiser.token}\n", next="/organiser/teams?q=a")
         assert reply.headers["location"] == "/organiser/teams?q=a"
         flags = set(reply.headers["set-cookie"].split("; ")[1:])
-        assert flags == {"HttpOnly", f"Max-Age={SESSION_S}", "Path=/organiser", "SameSite=strict"}
-        session = reply.cookies[COOKIE]
+        assert flags == {"HttpOnly", f"Max-Age={SESSION_S}", "Path=/", "SameSite=strict"}
+        session = reply.cookies[ORGANISER_COOKIE]
         kept = b"".join(path.read_bytes() for path in tmp_path.glob("contest.sqlite3*"))
         for secret in (organiser.token, session):
             assert secret.encode() not in kept
             assert secret not in repr(organiser.contest.logged)
 
         await organiser.post("sign-out", status=403)
-        old = await organiser.client.get("/organiser", headers={"cookie": f"{COOKIE}={session}"})
+        old = await organiser.client.get("/organiser", headers={"cookie": f"{ORGANISER_COOKIE}={session}"})
         assert old.status_code == 403
         assert (await organiser.sign_in(next="//127.0.0.1:1/")).headers["location"] == "/organiser"
         await organiser.read("")
@@ -219,7 +225,7 @@ async def test_tokens_are_issued_from_a_list_shown_once_and_downloaded(tmp_path)
 
 
 async def test_a_mistake_comes_back_as_a_sentence_with_what_was_typed(tmp_path):
-    cup = {"name": "cup", "game": GAME}
+    cup = {"name": "cup", "game": GAME, "format": "round-robin"}
     mistakes = [
         ("issue", {"list": "a,b\nc,d"}, "choose one with “Column”."),
         ("issue", {"list": "Team\nada\nTotal"}, "add it as one team."),
@@ -303,26 +309,59 @@ async def test_the_overview_says_what_needs_attention(tmp_path):
 async def test_a_tournament_is_opened_started_judged_and_cancelled(tmp_path):
     async with organising(tmp_path) as organiser:
         contest = organiser.contest
-
-        async def until_shown(text):
-            while text not in await organiser.read("tournament", tournament="cup"):
-                await trio.sleep(0.05)
-
         await organiser.post("pause")
         for name in ("ada", "bo", "cy"):
             await contest.upload(name)
-        await organiser.post("open", {"name": "cup", "game": GAME, "rounds": "1"})
-        await until_shown("Checked in 3")
+        await organiser.post("open", {"name": "cup", "game": GAME, "format": "round-robin", "rounds": "1"})
+        await organiser.until_shown("Checked in 3", "tournament", tournament="cup")
         refused = await organiser.post("start", {"without": "ada\r\nbo"}, tournament="cup", status=422)
         assert "1 of the 2 teams" in words_of(refused)
         await organiser.post("start", {"without": "cy"}, tournament="cup")
         await organiser.post("resume")
-        await until_shown("cup finished")
+        await organiser.until_shown("cup finished", "tournament", tournament="cup")
         await organiser.post("pause")
         assert "Voided 2 matches." in words_of(await organiser.post("void", tournament="cup", round=1))
         await organiser.post("replay", tournament="cup", round=1)
         assert "0 of 2 matches played" in await organiser.read("tournaments")
         assert "cup cancelled" in words_of(await organiser.post("cancel", tournament="cup"))
+
+
+async def test_a_swiss_seeds_a_knockout_whose_round_is_redrawn(tmp_path):
+    async with organising(tmp_path, matches_per_day=1) as organiser:
+        for name in ("ada", "bo", "cy"):
+            await organiser.contest.upload(name)
+        for form in ({"format": "swiss"}, {"format": "knockout", "seeded_from": "swiss"}):
+            name = form["format"]
+            await organiser.post("open", {"name": name, "game": GAME, "rounds": "1", **form})
+            await organiser.until_shown("Checked in 3", "tournament", tournament=name)
+            await organiser.post("start", tournament=name)
+            await organiser.until_shown(f"{name} finished", "tournament", tournament=name)
+        await organiser.post("pause")
+        voided = await organiser.post("void", tournament="knockout", round=1)
+        assert "Round 2 of knockout is already paired" in words_of(voided)
+        assert "Set aside: " in words_of(await organiser.post("redraw", tournament="knockout", round=2))
+        assert (await organiser.decisions())[-1] == ("redraw", "knockout: round 2", None)
+
+
+async def test_grades_are_listed_and_exported_and_only_the_organiser_watches_a_secret_match(tmp_path):
+    milestone = MilestoneSettings(
+        name=MARKUP, opponent="house:random", matches=1, wins=1, draw=1, show="results"
+    )
+    async with organising(tmp_path, server={"milestones": [milestone]}) as organiser:
+        await organiser.contest.upload("ada")
+        await organiser.contest.upload("bo", "broken")
+        await organiser.until_shown("Graded 1", "grades")
+        assert "ada" not in (await organiser.read("grades", status="no working version")).split()
+        table = await organiser.contest.act(grade_table)
+        assert (await organiser.client.get("/organiser/grades.csv")).content == table.as_csv()
+        assert "Milestones" in await organiser.read("team", team="ada")
+        (played,) = table.grades[0].marks[0].matches
+        await organiser.contest.finished(1)
+        assert "output of ada" in await organiser.read("match", match=played.match)
+        watch = partial(organiser.client.get, f"/api/matches/{played.match}")
+        assert (await watch()).status_code == 200
+        await organiser.issue_token()
+        assert (await watch()).status_code == 403
 
 
 async def test_a_deadline_is_set_extended_and_lifted(tmp_path):
@@ -334,6 +373,9 @@ async def test_a_deadline_is_set_extended_and_lifted(tmp_path):
         assert f"{version} Open" in words_of(await organiser.post("extend", {"team": "Ada", "when": "2d"}))
         assert "Its extension runs to" in await organiser.read("team", team="ada")
         assert f"{version} Frozen" in words_of(await organiser.post("end-extension", team="ada"))
+        assert version in (await organiser.client.get("/organiser/frozen.csv")).text
+        sources = files_in((await organiser.client.get("/organiser/frozen.zip")).content)
+        assert sources[f"001-ada-{GAME}/bot.py"] == b"# a bot\n"
         assert "There is none" in words_of(await organiser.post("lift-deadline"))
 
 
@@ -344,7 +386,7 @@ async def test_every_link_leads_to_a_page(tmp_path, uploads):
             for name in ("ada", "bo"):
                 bots.start_soon(organiser.contest.connect, name)
         await organiser.contest.finished(1)
-        await organiser.post("open", {"name": "cup", "game": GAME})
+        await organiser.post("open", {"name": "cup", "game": GAME, "format": "round-robin"})
         seen, ahead = set(), {"/organiser"}
         while ahead:
             seen.add(address := ahead.pop())

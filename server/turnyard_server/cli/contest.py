@@ -18,7 +18,7 @@ from turnyard_server.cli.versions import versions
 from turnyard_server.contest.actions import (
     VerdictKind,
     consequences,
-    find_match,
+    find_matches,
     judge,
     round_to_judge,
     set_ban,
@@ -201,7 +201,7 @@ def _judge(
         raise BadInput("name some matches by their ids, or give --round TOURNAMENT:NUMBER")
     with folder.store() as store:
         if not round_name:
-            records = list({one.match: one for one in (find_match(store, text) for text in matches)}.values())
+            records = find_matches(store, matches)
         elif found := re.fullmatch(r"(.+):([0-9]{1,4})", round_name.strip()):
             records = round_to_judge(store, kind, found[1], int(found[2]))
         else:

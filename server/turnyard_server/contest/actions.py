@@ -79,6 +79,11 @@ def find_match(store: ContestStore, text: str) -> MatchRecord:
     return found[0]
 
 
+def find_matches(store: ContestStore, texts: Sequence[str]) -> list[MatchRecord]:
+    """Return each match once, in however many ways it is named."""
+    return list({one.match: one for one in (find_match(store, text) for text in texts)}.values())
+
+
 def round_to_judge(store: ContestStore, kind: VerdictKind, tournament: str, number: int) -> list[MatchRecord]:
     """Return those of a round's finished matches that the verdict would change."""
     state, played = store.decisions.state(), store.contest.progress(tournament).of_round(number)

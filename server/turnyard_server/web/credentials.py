@@ -8,6 +8,7 @@ from starlette.requests import HTTPConnection
 from starlette.responses import Response
 
 TEAM_COOKIE, SPECTATOR_COOKIE = "turnyard-team", "turnyard-spectator"
+ORGANISER_COOKIE = "turnyard-organiser"
 COOKIE_S = 30 * 24 * 3600
 
 

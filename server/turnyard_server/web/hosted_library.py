@@ -13,11 +13,13 @@ from turnyard_rules.errors import quoted
 from turnyard_rules.match.log import MatchLog
 from turnyard_server.contest.director import Director
 from turnyard_server.hosting.running_match import RunningMatch
+from turnyard_server.referee.clock import unix_ms
 from turnyard_server.referee.new_match import is_grading
 from turnyard_server.store.accounts import Accounts
 from turnyard_server.store.journal import PLAIN, notes_anchor
+from turnyard_server.store.organiser_token import OrganiserToken
 from turnyard_server.store.summary import Summary
-from turnyard_server.web.credentials import Credentials, credentials_of, is_spectator
+from turnyard_server.web.credentials import ORGANISER_COOKIE, Credentials, credentials_of, is_spectator
 from turnyard_server.web.library import LOGS_KEPT_OPEN, MatchLibrary, VisibleMatch
 from turnyard_server.web.limits import ThreadQueue
 from turnyard_server.web.live_log import LiveLog
@@ -43,7 +45,8 @@ class HostedLibrary(MatchLibrary):
         self._live_log = lru_cache(WATCHED_MAX)(self._follow)
 
     async def open(self, visitor: HTTPConnection, match_id: str) -> VisibleMatch:
-        if is_grading(match_id):
+        is_organiser = await self._is_organiser(visitor)
+        if is_grading(match_id) and not is_organiser:
             await self._check_graded_team(visitor, match_id)
         hosted = self._host.matches.get(match_id)
         if hosted is not None and hosted.outcome is None:
@@ -53,7 +56,7 @@ class HostedLibrary(MatchLibrary):
             log = await self.seek_queue.run(lambda: self._finished_log(match_id))
             read = partial(self._read, match_id)
             whole = VisibleMatch(match_id, log.opening, log.turns, log.replay, outcome=log.outcome, log=read)
-        return self.visibility.visible_part(visitor, whole)
+        return whole if is_organiser and not whole.live else self.visibility.visible_part(visitor, whole)
 
     def clearance(self, visitor: HTTPConnection) -> Hashable:
         return is_spectator(visitor, self.spectating.token)
@@ -99,6 +102,14 @@ class HostedLibrary(MatchLibrary):
 
     def waiting(self) -> list[dict[str, Any]]:
         return [{"name": seat.entrant.name, "game": seat.game} for seat in self._host.lobby.waiting]
+
+    async def _is_organiser(self, visitor: HTTPConnection) -> bool:
+        """Never on a WebSocket, whose updates are shared with all who have the same `clearance`."""
+        session = visitor.cookies.get(ORGANISER_COOKIE)
+        if not session or visitor.scope["type"] != "http":
+            return False
+        token = OrganiserToken(self._accounts.database)
+        return await self._sign_in_queue.run(lambda: token.is_signed_in(session, unix_ms()))
 
     async def _check_graded_team(self, visitor: HTTPConnection, match_id: str) -> None:
         if is_spectator(visitor, self.spectating.token):

@@ -10,11 +10,12 @@ from starlette.responses import RedirectResponse, Response
 
 from turnyard_server.referee.clock import unix_ms
 from turnyard_server.store.organiser_token import SESSION_S, OrganiserToken
+from turnyard_server.web.credentials import ORGANISER_COOKIE
 from turnyard_server.web.forms import check_same_origin, read_form
 from turnyard_server.web.limits import ThreadQueue
 from turnyard_server.web.responses import render
 
-HOME, COOKIE = "/organiser", "turnyard-organiser"
+HOME = "/organiser"
 WRONG_TOKEN_DELAY_S, WARNINGS_APART_S = 1.0, 10.0
 _OWN_PAGE = re.compile(r"/organiser([/?][!-\[\]-~]{0,4000})?")
 
@@ -35,7 +36,7 @@ class OrganiserAccess:
 
     async def refusal(self, request: Request) -> Response | None:
         """Return the page to show instead, unless the visitor is signed in."""
-        session = request.cookies.get(COOKIE, "")
+        session = request.cookies.get(ORGANISER_COOKIE, "")
         if await self._sessions.run(lambda: self._token.is_signed_in(session, unix_ms())):
             return None
         if request.method == "POST":
@@ -59,15 +60,15 @@ class OrganiserAccess:
         # The browser's own word counts too, in case the server was not told to trust its proxy.
         secure = request.url.scheme == "https" or request.headers.get("origin", "").startswith("https:")
         response.set_cookie(
-            COOKIE, session, SESSION_S, path=HOME, secure=secure, httponly=True, samesite="strict"
+            ORGANISER_COOKIE, session, SESSION_S, secure=secure, httponly=True, samesite="strict"
         )
         return response
 
     async def sign_out(self, request: Request) -> Response:
         check_same_origin(request)
-        await self._sign_ins.run(lambda: self._token.sign_out(request.cookies[COOKIE]))
+        await self._sign_ins.run(lambda: self._token.sign_out(request.cookies[ORGANISER_COOKIE]))
         response = RedirectResponse(HOME, 303)
-        response.delete_cookie(COOKIE, HOME)
+        response.delete_cookie(ORGANISER_COOKIE)
         return response
 
     async def _form(self, request: Request, way_back: str, problem: str | None = None) -> Response:

@@ -4,7 +4,7 @@ from collections import Counter
 from functools import cache
 from zoneinfo import available_timezones
 
-from starlette.responses import Response
+from starlette.responses import Response, StreamingResponse
 
 from turnyard_protocol.messages import name_key
 from turnyard_server.contest.deadlines import (
@@ -16,7 +16,9 @@ from turnyard_server.contest.deadlines import (
     set_deadline,
 )
 from turnyard_server.contest.freeze import entries
+from turnyard_server.contest.frozen_export import frozen_csv, pack_sources
 from turnyard_server.web.organiser.visit import Question, Visit, url
+from turnyard_server.web.responses import attachment
 
 
 def deadline_page(visit: Visit) -> Response:
@@ -31,6 +33,19 @@ def deadline_page(visit: Visit) -> Response:
         statuses=Counter(entry.status for entry in standing),
         **visit.page_of(found),
     )
+
+
+def frozen_sheet(visit: Visit) -> Response:
+    standing = entries(visit.uploads.versions, visit.store.decisions.state())
+    return attachment(frozen_csv(standing), "versions.csv", "text/csv")
+
+
+def frozen_sources(visit: Visit) -> Response:
+    """Starlette packs each piece in a thread, once the one before has been sent."""
+    uploads = visit.uploads.versions
+    pieces = pack_sources(uploads, entries(uploads, visit.store.decisions.state()))
+    headers = {"Content-Disposition": 'attachment; filename="sources.zip"'}
+    return StreamingResponse(pieces, headers=headers, media_type="application/zip")
 
 
 def set_for_all(visit: Visit) -> Response:

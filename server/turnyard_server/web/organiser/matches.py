@@ -9,7 +9,14 @@ from starlette.responses import FileResponse, Response
 
 from turnyard_rules.errors import BadInput, quoted
 from turnyard_rules.match.log import MatchLog
-from turnyard_server.contest.actions import VerdictKind, find_match, judge, round_to_judge
+from turnyard_server.contest.actions import (
+    VerdictKind,
+    consequences,
+    find_match,
+    find_matches,
+    judge,
+    round_to_judge,
+)
 from turnyard_server.contest.records import MatchRecord
 from turnyard_server.store.summary import Query
 from turnyard_server.submissions.building import Excerpt
@@ -18,7 +25,7 @@ from turnyard_server.web.organiser.visit import PAGE_ROWS, Question, Visit, url
 from turnyard_server.web.team.reports import FAULTS_SHOWN, Fault, faults_in
 from turnyard_server.wording import counted
 
-_CONSEQUENCES = {
+_MEANINGS = {
     "void": "A void match counts for nothing. Its log is kept, and you can restore it.",
     "restore": "A restored match counts again.",
     "replay": "A match is void for good, and is played again with the same teams, seats and map.",
@@ -70,16 +77,14 @@ def verdict(kind: VerdictKind, visit: Visit) -> Response:
 
     def act() -> str:
         judge(visit.store, kind, records, visit.reason)
-        return f"{_REPORTS[kind]} {counted(len(records), 'match')}."
+        report = f"{_REPORTS[kind]} {counted(len(records), 'match')}."
+        return " ".join([report, *consequences(visit.store, records)])
 
     if tournament := visit.asked("tournament"):
         records = round_to_judge(visit.store, kind, tournament, query_number(visit.request, "round", 1) or 1)
         way_back = url("tournament", tournament=tournament)
     else:
-        ticked = dict.fromkeys(visit.request.query_params.getlist("match"))
-        records = list(
-            {one.match: one for one in (find_match(visit.store, text) for text in ticked)}.values()
-        )
+        records = find_matches(visit.store, visit.request.query_params.getlist("match"))
         if not records:
             raise HTTPException(400, f"Tick the matches to {kind} first.")
         way_back = (
@@ -88,7 +93,7 @@ def verdict(kind: VerdictKind, visit: Visit) -> Response:
     question = Question(
         kind.capitalize(),
         counted(len(records), "match"),
-        _CONSEQUENCES[kind],
+        _MEANINGS[kind],
         way_back,
         grave=kind != "restore",
     )

@@ -19,7 +19,16 @@ from turnyard_server.store.organiser_token import OrganiserToken
 from turnyard_server.submissions.service import Submissions
 from turnyard_server.web.forms import parse_form, read_form_bytes
 from turnyard_server.web.limits import ThreadQueue
-from turnyard_server.web.organiser import deadline, matches, overview, teams, tokens, tournaments, versions
+from turnyard_server.web.organiser import (
+    deadline,
+    grades,
+    matches,
+    overview,
+    teams,
+    tokens,
+    tournaments,
+    versions,
+)
 from turnyard_server.web.organiser.access import OrganiserAccess
 from turnyard_server.web.organiser.visit import Server, Visit, problem_of, url
 from turnyard_server.web.responses import render
@@ -43,6 +52,10 @@ _PAGES: dict[str, Page] = {
     "tournaments": tournaments.tournament_list,
     "tournament": tournaments.tournament_page,
     "deadline": deadline.deadline_page,
+    "frozen.csv": deadline.frozen_sheet,
+    "frozen.zip": deadline.frozen_sources,
+    "grades": grades.grade_list,
+    "grades.csv": grades.download,
 }
 # A GET shows the form, and only a POST acts.
 _FORMS: dict[str, Page] = {
@@ -59,6 +72,7 @@ _FORMS: dict[str, Page] = {
     "replay": partial(matches.verdict, "replay"),
     "open": tournaments.open_check_in,
     "start": tournaments.start,
+    "redraw": tournaments.redraw,
     "cancel": tournaments.cancel,
     "set-deadline": deadline.set_for_all,
     "lift-deadline": deadline.lift_for_all,

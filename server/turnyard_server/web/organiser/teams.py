@@ -12,6 +12,7 @@ from turnyard_server.contest.standings import Standing, standing_of
 from turnyard_server.store.accounts import Team
 from turnyard_server.store.summary import Query
 from turnyard_server.submissions.version_search import teams_whose_latest_failed
+from turnyard_server.web.organiser.grades import team_grade
 from turnyard_server.web.organiser.status import teams_with_a_bot
 from turnyard_server.web.organiser.visit import Question, Visit, url
 
@@ -44,6 +45,7 @@ def team_page(visit: Visit) -> Response:
         ratings=_ratings(visit, name),
         deadline=deadline_report(visit.store.decisions.state(), name) if submissions else None,
         versions=submissions.versions.of_team(name) if submissions else [],
+        grade=team_grade(visit, name),
         latest_shown=LATEST_SHOWN,
         records=records,
         played=played,

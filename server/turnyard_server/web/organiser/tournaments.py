@@ -11,15 +11,22 @@ from starlette.responses import Response
 
 from turnyard_protocol.limits import SEATS_MAX, SEATS_MIN
 from turnyard_rules.errors import BadInput, quoted
-from turnyard_server.contest.actions import cancel_tournament, open_tournament, start_tournament
-from turnyard_server.contest.decisions import ROUNDS_MAX
+from turnyard_server.contest.actions import (
+    cancel_tournament,
+    open_tournament,
+    redraw_tournament,
+    start_tournament,
+)
+from turnyard_server.contest.decisions import ROUNDS_MAX, Format
 from turnyard_server.labels import checked_identifier
 from turnyard_server.web.forms import SentFile
+from turnyard_server.web.match_list import query_number
 from turnyard_server.web.organiser.visit import Question, Visit, url
-from turnyard_server.wording import duration_text
+from turnyard_server.wording import counted, duration_text
 
 USUAL_NO_SHOW_S, NO_SHOW_S_MAX = 120, 86_400
 TOP_MAX = 100_000
+FORMATS: dict[Format, str] = {"round-robin": "Round robin", "swiss": "Swiss", "knockout": "Knockout"}
 
 
 def tournament_list(visit: Visit) -> Response:
@@ -44,12 +51,14 @@ def tournament_page(visit: Visit) -> Response:
 
 
 def open_check_in(visit: Visit) -> Response:
-    policy = visit.server.director.host.policy
+    policy, contest = visit.server.director.host.policy, visit.store.contest
 
     def act() -> Response:
         name, game = checked_identifier(visit.typed("name")), visit.typed("game")
         if game not in policy.plans:
             raise BadInput(f"this server does not host {quoted(game)}")
+        if (format := next((one for one in FORMATS if one == visit.typed("format")), None)) is None:
+            raise BadInput("choose a format")
         with _folder_of(visit.form.files) as maps:
             open_tournament(
                 visit.store,
@@ -61,18 +70,24 @@ def open_check_in(visit: Visit) -> Response:
                 maps=maps,
                 teams=visit.typed_lines("teams"),
                 top=visit.typed_number("top", "Top", 1, TOP_MAX),
+                format=format,
+                seeded_from=visit.typed("seeded_from") or None,
             )
         return visit.done("The check-in is open.", url("tournament", tournament=name))
 
     games = [(name, plan.game.title) for name, plan in policy.plans.items()]
-    return visit.submit("open", act, games=games, usual_no_show_s=USUAL_NO_SHOW_S)
+    finished = [name for name in contest.state().tournaments if contest.progress(name).phase == "finished"]
+    rankings = [("", "The ladder"), *((name, name) for name in reversed(finished))]
+    return visit.submit(
+        "open", act, games=games, formats=FORMATS.items(), rankings=rankings, no_show_s=USUAL_NO_SHOW_S
+    )
 
 
 def start(visit: Visit) -> Response:
     def act() -> str:
         everyone = bool(visit.typed("everyone"))
-        start_tournament(visit.store, name, everyone=everyone, without=visit.typed_lines("without"))
-        return f"Started {name}."
+        notes = start_tournament(visit.store, name, everyone=everyone, without=visit.typed_lines("without"))
+        return " ".join([f"Started {name}.", *notes])
 
     progress = visit.store.contest.progress(name := visit.asked("tournament"))
     consequence = (
@@ -80,6 +95,22 @@ def start(visit: Visit) -> Response:
     )
     question = Question("Start", name, consequence, url("tournament", tournament=name), takes_reason=False)
     return visit.confirm(question, act, "start", progress=progress)
+
+
+def redraw(visit: Visit) -> Response:
+    def act() -> str:
+        dropped = counted(redraw_tournament(visit.store, name, number, visit.reason), "match")
+        return f"The server will pair {name} again from round {number}. Set aside: {dropped}."
+
+    name, number = visit.asked("tournament"), query_number(visit.request, "round", 1, ROUNDS_MAX) or 1
+    consequence = (
+        "It is paired again from the results before it, as they now stand. "
+        "Its matches and all later ones stop counting, for good."
+    )
+    way_back = url("tournament", tournament=name)
+    return visit.confirm(
+        Question("Redraw", f"round {number} of {name}", consequence, way_back, grave=True), act
+    )
 
 
 def cancel(visit: Visit) -> Response:

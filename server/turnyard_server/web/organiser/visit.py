@@ -14,6 +14,7 @@ from turnyard_protocol.messages import name_key
 from turnyard_rules.errors import BadInput, quoted
 from turnyard_server.contest.director import Director
 from turnyard_server.contest.store import ContestStore
+from turnyard_server.referee.new_match import is_grading
 from turnyard_server.store.accounts import is_house
 from turnyard_server.submissions.service import Submissions
 from turnyard_server.web.forms import Form
@@ -139,6 +140,7 @@ class Visit:
             page_rows=PAGE_ROWS,
             url=url,
             counted=counted,
+            is_grading=is_grading,
             is_house=is_house,
             name_key=name_key,
             **context,
