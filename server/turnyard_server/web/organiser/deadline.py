@@ -15,7 +15,7 @@ from turnyard_server.contest.deadlines import (
     lift_extension,
     set_deadline,
 )
-from turnyard_server.contest.freeze import entries
+from turnyard_server.contest.freeze import changed_too_late, entries, listed_names
 from turnyard_server.contest.frozen_export import frozen_csv, pack_sources
 from turnyard_server.web.organiser.visit import Question, Visit, url
 from turnyard_server.web.responses import attachment
@@ -30,6 +30,7 @@ def deadline_page(visit: Visit) -> Response:
         "deadline",
         deadline=deadline_report(state),
         extensions=[one for one in extension_reports(state) if text in name_key(one.team or "")],
+        too_late=listed_names(changed_too_late(visit.uploads.versions, state)),
         statuses=Counter(entry.status for entry in standing),
         **visit.page_of(found),
     )
