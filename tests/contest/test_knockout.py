@@ -116,3 +116,13 @@ def test_an_overturned_tie_is_shown_and_only_a_redraw_changes_who_went_through()
     assert (seeds_of(bracket.rounds[1].ties), bracket.champion) == ([(4, 2)], team(2))
     assert not any(tie.overturned for tie in bracket.rounds[0].ties)
     assert unfounded_pairings(event.decisions, lambda _: event.records) == {}
+
+
+def test_an_earlier_tie_that_is_made_void_is_overturned_and_a_redraw_gives_it_a_decider():
+    event = Event("knockout", 4)
+    event.finish(by_seed)
+    event.decide(*(Verdict(type="void", match=one.match) for one in event.records[:2]))
+    tie = event.progress.bracket.rounds[0].ties[0]
+    assert (event.progress.phase, tie.overturned, tie.by_seed) == ("finished", True, False)
+    event.decide(Redraw(tournament="cup", round=2))
+    assert (event.progress.next_pairing().tables, event.progress.next_pairing().decider) == (((0, 3),), True)

@@ -174,3 +174,23 @@ def test_the_fit_for_large_fields_finds_the_same_strengths():
     for some in (results, []):
         exact = [one.points for one in fit(31, some)]
         assert [one.points for one in large_fit(31, some)] == pytest.approx(exact, abs=0.11)
+
+
+def test_a_lost_result_that_comes_out_otherwise_is_noticed_until_a_redraw():
+    event = Event("swiss", 8, rounds=2)
+    event.finish(by_seed)
+    event.records[:2] = []
+    event.decide()
+    event.finish(upset)
+    assert unfounded_pairings(event.decisions, lambda _: event.records) == {"cup": 2}
+    event.decide(Redraw(tournament="cup", round=2))
+    event.finish(by_seed)
+    assert unfounded_pairings(event.decisions, lambda _: event.records) == {}
+
+
+def test_a_result_of_other_teams_does_not_stand_for_a_fixture():
+    event = Event("swiss", 4)
+    event.play_round(by_seed)
+    event.records[0] = event.records[0].model_copy(update={"entrants": event.records[2].entrants})
+    event.decide()
+    assert [fixture.number for fixture in event.progress.pending] == [0]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import cache
 
-from turnyard_server.contest.decisions import Decision, Format, Pairing
+from turnyard_server.contest.decisions import Decision, Format, Pairing, Redraw
 from turnyard_server.contest.knockout import KnockoutProgress
 from turnyard_server.contest.records import MatchRecord
 from turnyard_server.contest.state import ContestState, Tournament, replay_decisions
@@ -27,6 +27,8 @@ def unfounded_pairings(
     """Pair every round again, under the decisions before it. Return the first that differs, by tournament."""
     unfounded, records_of = dict[str, int](), cache(records_of)
     for state, action in replay_decisions(decisions):
+        if isinstance(action, Redraw) and action.round <= unfounded.get(action.tournament, 0):
+            del unfounded[action.tournament]
         if isinstance(action, Pairing) and (name := action.tournament) not in unfounded:
             progress = progress_of(state.tournament(name), records_of(name), state)
             if progress.next_pairing() != action:

@@ -42,7 +42,7 @@ class Tie(NamedTuple):
     by_seed: bool = False
     """Whether it stayed level, so that the better seed went through."""
     overturned: bool = False
-    """Whether a later verdict or ban would send other teams through than those that were paired."""
+    """Whether a later verdict or ban leaves it level, or would send other teams through than were paired."""
 
     @property
     def is_bye(self) -> bool:
@@ -75,8 +75,12 @@ class _Outcome(NamedTuple):
     needs_decider: bool
 
     @property
+    def played(self) -> bool:
+        return not any(leg.to_play for leg in self.legs)
+
+    @property
     def decided(self) -> bool:
-        return not self.needs_decider and not any(leg.to_play for leg in self.legs)
+        return self.played and not self.needs_decider
 
 
 class KnockoutProgress(PairedProgress):
@@ -204,10 +208,10 @@ class KnockoutProgress(PairedProgress):
         for number, stage in enumerate(self._stages[: self.round], start=1):
             cuts = [*map(stage.going_through, stage.tables), 1]  # The last is for a third place.
             for (table, legs), cut in zip(self._legs[number].items(), cuts, strict=False):
-                outcomes[number][table] = self._outcome(legs, cut, is_latest=number == self.round)
+                outcomes[number][table] = self._outcome(legs, cut)
         return outcomes
 
-    def _outcome(self, legs: list[TableResult], cut: int, *, is_latest: bool) -> _Outcome:
+    def _outcome(self, legs: list[TableResult], cut: int) -> _Outcome:
         def merit(team: int) -> tuple[float, ...]:
             return team not in self._banned, *(leg.points[team] for leg in legs)
 
@@ -215,9 +219,7 @@ class KnockoutProgress(PairedProgress):
         level = [team for team in order if merit(team) == merit(order[cut])]
         is_level, last = order[cut - 1] in level, legs[-1]
         can_play = any(team not in self._banned and last.no_shows[team] < len(last.records) for team in level)
-        return _Outcome(
-            legs, order, is_level, is_level and can_play and is_latest and len(legs) <= DECIDERS_MAX
-        )
+        return _Outcome(legs, order, is_level, is_level and can_play and len(legs) <= DECIDERS_MAX)
 
     @cached_property
     def _holders(self) -> list[list[int | None]]:
@@ -279,7 +281,7 @@ class KnockoutProgress(PairedProgress):
             decided,
             [record for leg in outcome.legs for record in leg.records],
             by_seed=outcome.decided and outcome.level and order == outcome.order,
-            overturned=outcome.decided and order != outcome.order,
+            overturned=decided and outcome.played and (outcome.needs_decider or order != outcome.order),
         )
 
     def _title(self, number: int) -> str:
