@@ -71,6 +71,9 @@ class LineBuffer:
     def __bytes__(self) -> bytes:
         return bytes(self._data)
 
+    def __len__(self) -> int:
+        return len(self._data)
+
     def feed(self, data: bytes | bytearray) -> None:
         self._data += data
 
@@ -99,6 +102,10 @@ class _End:
     def unread(self) -> bytes:
         """What has been received, but not yet taken as a message."""
         return bytes(self._lines)
+
+    @property
+    def unread_bytes(self) -> int:
+        return len(self._lines)
 
     def receive_data(self, data: bytes | bytearray) -> None:
         self._lines.feed(data)

@@ -59,11 +59,11 @@ async def test_bad_hellos_are_refused_at_a_bounded_rate_and_a_good_one_at_once(
 
 @pytest.fixture
 def costly_orders(monkeypatch, autojump_clock):
-    """Make each order take the server a millisecond to read."""
+    """Make each order take the server a tenth of a millisecond to read."""
     check = ServerEnd._check_answer
 
     def slowly(self, answer):
-        autojump_clock.jump(len(answer.orders) / 1000)
+        autojump_clock.jump(len(answer.orders) / 10_000)
         check(self, answer)
 
     monkeypatch.setattr(ServerEnd, "_check_answer", slowly)
@@ -107,14 +107,14 @@ async def test_heavy_teams_leave_another_match_most_of_its_pace(autojump_clock, 
     fill, answers_in_a_while = await rooms()
     fill("ab", 1, orders=0)
     undisturbed = await answers_in_a_while("a")
-    fill("xy", 16, orders=20)
+    fill("xy", 16, orders=200)
     assert await answers_in_a_while("a") > 0.7 * undisturbed
     assert await answers_in_a_while("x") > 10
 
 
 async def test_heavy_teams_alone_have_the_whole_server(autojump_clock, costly_orders, rooms):
     fill, answers_in_a_while = await rooms()
-    fill("xy", 4, orders=20)
+    fill("xy", 4, orders=200)
     assert await answers_in_a_while("x") * 2 * 0.02 > 0.5 * 5  # Held to their share, they would get 0.16.
 
 

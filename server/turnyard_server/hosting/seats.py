@@ -138,7 +138,8 @@ class RemoteSeat(HostedSeat):
 
     def deliver(self, answer: Answer, read_at: float) -> None:
         self._last_answer = answer
-        self._answered.unpark_all()
+        if self._answered:
+            self._answered.unpark_all()
         self.reading_s = self.link.reading_s if self.link else 0.0
         # Long numbers count for more, since the limit is there to bound the log.
         self._orders_left -= max(len(answer.orders), len(to_json(answer.orders)) // ORDER_BYTES)

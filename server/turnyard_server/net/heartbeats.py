@@ -14,7 +14,7 @@ BUSY_PING_S = 5.0  # A link on which turns and answers flow has shown both ends 
 QUIET_S = 1.5
 SILENCE_S = 4.0
 ROUND_TRIPS_KEPT = 5
-SWEEP_S = 0.25
+SWEEP_S = 0.5
 SWEPT_AT_ONCE = 100
 QUEUE_PINGS_PER_S = 100  # However many bots wait, running matches lose no more time to them.
 

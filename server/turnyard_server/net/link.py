@@ -14,6 +14,7 @@ from turnyard_protocol.messages import Answer, BotMessage, Hello, Ping, ServerMe
 from turnyard_runtime.streams import STREAM_FAILURES, Outbox, receive_some
 from turnyard_runtime.tasks import open_tasks
 from turnyard_server.net.heartbeats import SILENCE_S, RoundTrips
+from turnyard_server.net.poller import receive_each
 from turnyard_server.net.relay import send_eof
 from turnyard_server.referee.clock import FairClock, Stopwatch
 
@@ -21,6 +22,9 @@ GREETING_MISTAKES_MAX = 5
 BURST_S = 5
 LINGER_S = 2.0  # For the peer to read the last message before the connection is closed.
 DISCARDED_BYTES_MAX = 2**20
+TIMED_BYTES = 1024
+SHORT_READ_S = 0.0001
+"""What reading fewer bytes than that is taken to cost, since timing it would cost half as much again."""
 
 Throttle: TypeAlias = Callable[[float], Awaitable[None]]
 """Is awaited before a mistake is answered, with the seconds that reading it took."""
@@ -49,6 +53,7 @@ class Link:
         self.throttle = throttle
         self.reading_s = 0.0
         """The time spent on its last answer."""
+        self._stopwatch: Stopwatch | None = None
         self.end = ServerEnd(limits.line_bytes)
         self.refusal: Code | None = None
         """Not the error itself, whose traceback would keep this link and its buffers in a cycle."""
@@ -115,25 +120,44 @@ class Link:
             await trio.aclose_forcefully(self._stream)
 
     async def receive_hello(self) -> Hello:
-        hello = await self._receive(GREETING_MISTAKES_MAX)
+        hello, mistakes = None, 0
+        while hello is None:
+            try:
+                if (hello := self._next_message()) is None:
+                    self._take(await receive_some(self._stream))
+            except PeerError as error:
+                mistakes += 1
+                if error.code not in SURVIVABLE or mistakes == GREETING_MISTAKES_MAX:
+                    raise
+                await self._answer_mistake(error)
         self._greeting.cancel()
         assert isinstance(hello, Hello)  # The state machine admits nothing else.
         self._heard_at = inf  # Nothing is read until it has a seat, so its silence means nothing.
         return hello
 
     async def receive_answers(self, deliver: Callable[[Answer, float], None]) -> None:
+        def pass_on_messages() -> None:
+            while self.end.unread_bytes and (message := self._next_message()) is not None:
+                if message.type == "answer":
+                    deliver(message, self._read_at)
+                elif message.type == "pong":
+                    self.round_trips.take_pong(message.nonce, self._read_at)
+                    self._paused_until = self._heard_at + self._ping_pause_s
+
+        def take(data: bytes | bytearray) -> None:
+            self._take(data)
+            pass_on_messages()
+
         self._heard_at = self._clock.now()
         while True:
             try:
-                message = await self._receive()
+                pass_on_messages()
+                await receive_each(self._stream, take)
             except PeerError as error:
-                self.refusal = error.code  # Its seat learns of it before the peer does.
-                raise
-            if message.type == "answer":
-                deliver(message, self._read_at)
-            elif message.type == "pong":
-                self.round_trips.take_pong(message.nonce, self._read_at)
-                self._paused_until = self._heard_at + self._ping_pause_s
+                if error.code not in SURVIVABLE:
+                    self.refusal = error.code  # Its seat learns of it before the peer does.
+                    raise
+                await self._answer_mistake(error)
 
     def check_heartbeat(self, now: float, fair_now: float, pause_s: float) -> None:
         """Ping when it is time, and close once the peer has fallen silent."""
@@ -161,42 +185,39 @@ class Link:
             if not self._successor:
                 writing.start_soon(self._discard_input)
 
-    async def _receive(self, mistakes_max: int | None = None) -> BotMessage:
-        mistakes = 0
-        if not self.end.unread:
-            await self._read()
-        while True:
-            stopwatch = Stopwatch()
-            try:
-                message = self.end.next_message()
-            except PeerError as error:
-                mistakes += 1
-                if error.code not in SURVIVABLE or mistakes == mistakes_max:
-                    raise
-                if not self._charge(is_answer=error.code is Code.LATE):
-                    await self.throttle(stopwatch.seconds())
-                self._outbox.put(self.end.refuse(error))
-                await trio.lowlevel.checkpoint()  # One read may hold thousands of mistakes.
-                continue
-            if message is not None:
-                if self._charge(is_answer=message.type == "answer"):
-                    self.reading_s = stopwatch.seconds()
-                return message
-            await self._read()
-
-    async def _read(self) -> None:
-        if not (data := await receive_some(self._stream)):
+    def _take(self, data: bytes | bytearray) -> None:
+        if not data:
             raise EOFError
-        self._heard_at, self._read_at = self._clock.now(), trio.current_time()
+        self._read_at = trio.current_time()
+        self._heard_at = self._clock.at(self._read_at)
         self.end.receive_data(data)
+
+    def _next_message(self) -> BotMessage | None:
+        self._stopwatch = Stopwatch() if self.end.unread_bytes >= TIMED_BYTES else None
+        message = self.end.next_message()
+        if message is not None and self._charge(is_answer=message.type == "answer"):
+            self.reading_s = self._time_spent_s()
+        return message
+
+    def _time_spent_s(self) -> float:
+        return self._stopwatch.seconds() if self._stopwatch else SHORT_READ_S
+
+    async def _answer_mistake(self, mistake: PeerError) -> None:
+        if not self._charge(is_answer=mistake.code is Code.LATE):
+            await self.throttle(self._time_spent_s())
+        self._outbox.put(self.end.refuse(mistake))
+        await trio.lowlevel.checkpoint()  # One read may hold thousands of mistakes.
 
     def _charge(self, *, is_answer: bool) -> bool:
         """Say whether a question paid for the message. Each pays for one answer, in time or not."""
-        paid_for = is_answer and self._answers_owed > 0
-        self._answers_owed -= paid_for
-        if not self._messages.spend(1) or not (paid_for or self._bytes.spend(len(self.end.last_line))):
+        if is_answer and self._answers_owed:
+            self._answers_owed -= 1
+            self._messages.grant(-1)
+            return True
+        if not self._messages.spend(1) or not self._bytes.spend(len(self.end.last_line)):
+            self.refusal = Code.TOO_FAST
             raise PeerError(Code.TOO_FAST, "Too many messages that answer nothing")
-        return paid_for
+        return False
 
     async def _limit_greeting(self) -> None:
         with self._greeting:

@@ -26,7 +26,11 @@ class FairClock:
         self._overdue_at = inf
 
     def now(self) -> float:
-        return min(trio.current_time(), self._overdue_at) - self.stalled_s
+        return self.at(trio.current_time())
+
+    def at(self, now: float) -> float:
+        """The same, for a caller that has just read trio's time."""
+        return min(now, self._overdue_at) - self.stalled_s
 
     def before(self, moment: float) -> float:
         """Convert a recent moment of trio's time to this clock, as if any stall came before that moment."""

@@ -4,7 +4,7 @@ import errno
 import os
 import sys
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias, TypeVar, get_args
 
@@ -38,19 +38,25 @@ class Disk:
 
     def __init__(self) -> None:
         self._pools = {pool: trio.CapacityLimiter(1) for pool in get_args(Pool)}
-        self._syncing = ThreadPoolExecutor(SYNC_THREADS, "sync")
+        self._syncing = trio.Semaphore(SYNC_THREADS)
         self._extended: dict[Path, _OpenFile] = {}
 
     async def offload(self, pool: Pool, work: Callable[[], Value]) -> Value:
         if pool != "sync":
             return await trio.to_thread.run_sync(work, limiter=self._pools[pool])
         # This is done for every turn, and `to_thread` costs several times as much as the sync itself.
-        await trio.lowlevel.checkpoint_if_cancelled()
+        if self._syncing.value:
+            await trio.lowlevel.checkpoint_if_cancelled()
+            self._syncing.acquire_nowait()
+        else:
+            await self._syncing.acquire()
         task, loop = trio.lowlevel.current_task(), trio.lowlevel.current_trio_token()
-        future = self._syncing.submit(work)
-        future.add_done_callback(lambda _: loop.run_sync_soon(trio.lowlevel.reschedule, task))
-        await trio.lowlevel.wait_task_rescheduled(lambda _: trio.lowlevel.Abort.FAILED)
-        return future.result()
+        try:
+            trio.lowlevel.start_thread_soon(work, partial(loop.run_sync_soon, trio.lowlevel.reschedule, task))
+            value: Value = await trio.lowlevel.wait_task_rescheduled(lambda _: trio.lowlevel.Abort.FAILED)
+        finally:
+            self._syncing.release()
+        return value
 
     def write(
         self, path: Path, offset: int, data: bytes, *, cut: bool = False, private: bool = False
