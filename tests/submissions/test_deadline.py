@@ -6,7 +6,7 @@ import json
 import time
 from contextlib import closing
 from functools import partial
-from unittest.mock import Mock
+from unittest.mock import Mock, patch
 
 import pytest
 import trio
@@ -235,6 +235,20 @@ async def test_a_tournament_and_its_replays_keep_to_the_recorded_versions(serve)
         assert (expected["ada"], played[-1].stake.absent) == (recorded.version, None)
         await decide(contest, actions.cancel_tournament, "final", None)
         assert (await site.delete(f"{VERSIONS}/{recorded.version}")).status_code == 200
+
+
+async def test_fixtures_that_are_planned_before_the_start_is_heeded_wait_for_it(serve, wall):
+    async with serve() as (contest, _):
+        expected = {name: (await contest.upload(name)).version for name in ("ada", "bob")}
+        wall.ahead_s = HOUR_S
+        await contest.upload("ada", "late")
+        await open_final(contest)
+        await decide(contest, set_deadline, in_seconds(-60), "UTC")
+        with patch.object(contest.scheduler, "follow"):
+            await contest.act(lambda store: actions.start_tournament(store, "final"))
+            contest.scheduler.fixtures.stale = True
+            await trio.sleep(0.3)
+        assert list(map(versions_in, await final_matches(contest))) == [expected] * 2
 
 
 async def test_no_other_bot_plays_for_a_version_that_is_lost_or_was_never_recorded(serve):

@@ -209,10 +209,13 @@ class UploadScheduler(ContestScheduler):
 
     def _roster(self, series: Series) -> _Roster:
         """A repeat on the ladder, and a tournament that recorded no versions, take the active ones."""
-        if (pins := self._pins.get(series.name)) is None:
+        start = series.tournament.start if series.tournament else None
+        if start is None or start.versions is None:
             active = self._queues[series.game].versions
             versions = {team: active[team] for team in series.teams if team in active}
             return _Roster(versions.keys(), versions, frozenset())
+        if (pins := self._pins.get(series.name)) is None:  # Its fixtures have come before `follow` has run.
+            return _Roster(series.teams, {}, frozenset())
         known = self._submissions.pinned_versions
         found = {team: known[key] for team, key in pins.items() if key in known and team in series.teams}
         lost = {team for team, one in found.items() if one is None or one.status == "failed"}
