@@ -9,6 +9,8 @@ from typing import NoReturn
 import trio
 
 TRIM_S = 10
+HEAP_CHECK_S = 1
+GARBAGE_MAX = 10_000  # Objects that one collection may find before collections are worth their pauses.
 _M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8  # As in glibc's malloc.h.
 
 
@@ -38,3 +40,24 @@ def tune_interpreter() -> None:
     # A collection stops a full server for 0.1 s. So collect rarely, and leave out what start-up made.
     gc.freeze()
     gc.set_threshold(25_000, 5, 10)
+
+
+async def put_off_collections() -> None:
+    """Collect only when the heap has doubled, for as long as that finds next to no garbage.
+
+    Refereeing leaves no reference cycles, and a search for them stops a full process for up to 0.1 s.
+    An organiser's own game may leave some, and then the interpreter takes over again.
+    """
+    gc.disable()
+    try:
+        least = sys.getallocatedblocks()
+        while True:
+            await trio.sleep(HEAP_CHECK_S)
+            blocks = sys.getallocatedblocks()
+            if blocks > 2 * least:
+                if gc.collect() > GARBAGE_MAX:
+                    return
+                least = sys.getallocatedblocks()
+            least = min(least, blocks)
+    finally:
+        gc.enable()

@@ -23,7 +23,7 @@ def main() -> None:
 
     from turnyard_rules.registry import load_game
     from turnyard_runtime.tasks import open_tasks
-    from turnyard_server.hosting.interpreter import Heap, tune_interpreter
+    from turnyard_server.hosting.interpreter import Heap, put_off_collections, tune_interpreter
     from turnyard_server.hosting.logging_setup import configure_logging
     from turnyard_server.hosting.processes.messages import Configure
     from turnyard_server.hosting.processes.posix import UnixChannel
@@ -41,6 +41,7 @@ def main() -> None:
         async with open_tasks() as nursery:
             nursery.start_soon(channel.keep_sending)
             nursery.start_soon(heap.keep_trimming)
+            nursery.start_soon(put_off_collections)
             await MatchWorker(channel, settings.policy, LogFolder(Disk(), settings.data), FairClock()).run()
 
     configure_logging()
