@@ -15,17 +15,16 @@ from turnyard_server.contest.deadlines import is_public
 from turnyard_server.contest.local_times import time_text
 from turnyard_server.contest.queries import Contest
 from turnyard_server.contest.records import MatchRecord
-from turnyard_server.contest.standings import Placing, Standings, read_moment, standing_of
+from turnyard_server.contest.standings import Placing, read_moment, standing_of
 from turnyard_server.contest.tournaments import Progress
 from turnyard_server.store.summary import Query
 from turnyard_server.web.contest.charts import Scale, rating_chart
 from turnyard_server.web.notices import notices_of
 from turnyard_server.web.responses import attachment, json_response, render
-from turnyard_server.wording import counted, duration_text, moment_text
+from turnyard_server.wording import counted, moment_text
 
 CHART_POINTS = 240
 VERSIONS_SHOWN, OPPONENTS_SHOWN, MATCHES_SHOWN, DECISIONS_SHOWN = 30, 50, 10, 1000
-ROUND_MATCHES_SHOWN = 2000
 
 
 def standings_page(contest: Contest, request: Request) -> Response:
@@ -73,33 +72,6 @@ def bot_page(contest: Contest, request: Request) -> Response:
         context = {"name": _name_in_any_match(contest, team), "game": None}
     context |= _losses_and_faults(contest, team, chosen, placings)
     return contest_page(contest, request, "bot.html", placings=placings, **context)
-
-
-def tournaments_page(contest: Contest, request: Request) -> Response:
-    progresses = [contest.progress(name) for name in reversed(contest.state().tournaments)]
-    return contest_page(contest, request, "tournaments.html", progresses=progresses)
-
-
-def tournament_page(contest: Contest, request: Request) -> Response:
-    if (name := request.path_params["name"]) not in contest.state().tournaments:
-        raise HTTPException(404, f"There is no tournament {quoted(name)}.")
-    progress = contest.progress(name)
-    rows, seconds = progress.standings, contest.seconds_left(progress)
-    number = _round(request, progress.rounds)
-    latest = progress.records[::-1][:MATCHES_SHOWN]
-    records = progress.of_round(number)[:ROUND_MATCHES_SHOWN] if number else latest
-    return contest_page(
-        contest,
-        request,
-        "tournament.html",
-        progress=progress,
-        standings=Standings(progress.tournament.opening.game, rows, tournament=name),
-        scale=Scale(min((row.low for row in rows), default=0), max((row.high for row in rows), default=1)),
-        time_left=duration_text(seconds) if seconds and progress.phase in ("check-in", "running") else None,
-        round=number,
-        records=records,
-        running=[match for match in request.state.running if match["tournament"] == name],
-    )
 
 
 def decisions_page(contest: Contest, request: Request) -> Response:
@@ -167,14 +139,6 @@ def _placings(contest: Contest, team: str) -> list[tuple[Progress, Placing]]:
         if tournament.start and team in map(name_key, tournament.start.teams)
     )
     return [(one, row) for one in entered for row in one.standings if name_key(row.team) == team]
-
-
-def _round(request: Request, rounds: int) -> int | None:
-    if not (text := request.query_params.get("round")):
-        return None
-    if text not in map(str, range(1, rounds + 1)):
-        raise HTTPException(404, f"There is no round {quoted(text)}.")
-    return int(text)
 
 
 def _as_of(request: Request) -> int | None:

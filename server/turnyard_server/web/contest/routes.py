@@ -18,7 +18,7 @@ from turnyard_server.contest.queries import Contest
 from turnyard_server.contest.records import MatchRecord
 from turnyard_server.contest.store import ContestStore
 from turnyard_server.web import match_list
-from turnyard_server.web.contest import pages
+from turnyard_server.web.contest import pages, tournament_pages
 from turnyard_server.web.contest.front_page import FrontPage
 from turnyard_server.web.credentials import credentials_of
 from turnyard_server.web.hosted_library import HostedLibrary
@@ -31,8 +31,9 @@ _PAGES: dict[str, Callable[[Contest, Request], Response]] = {
     "/standings": pages.standings_page,
     "/api/standings": pages.standings_file,
     "/bots/{name:path}": pages.bot_page,
-    "/tournaments": pages.tournaments_page,
-    "/tournaments/{name}": pages.tournament_page,
+    "/tournaments": tournament_pages.tournaments_page,
+    "/tournaments/{name}": tournament_pages.tournament_page,
+    "/tournaments/{name}/projector": tournament_pages.projector_page,
     "/decisions": pages.decisions_page,
 }
 

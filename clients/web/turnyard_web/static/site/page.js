@@ -57,5 +57,11 @@ async function keepRefreshing() {
   setTimeout(keepRefreshing, REFRESH_MS);
 }
 
+document.addEventListener("click", ({ target }) => {
+  if (!(target instanceof Element && target.closest("#full-screen"))) return;
+  if (document.fullscreenElement) document.exitFullscreen();
+  else document.documentElement.requestFullscreen();
+});
+
 localiseTimes(document);
 if (content) setTimeout(keepRefreshing, REFRESH_MS);
