@@ -83,7 +83,7 @@ def start(folder, name, kind, teams, *, versions=None, rounds_played=0):
             fixtures = store.contest.progress(name).pending
         for fixture in fixtures:
             first, second = map(teams.index, fixture.names)
-            folder.play(*fixture.names, stake=fixture.stake, upset=second < first)
+            folder.play(*fixture.names, stake=fixture.stake, loser_seat=int(first < second))
 
 
 @pytest.fixture(scope="module")
