@@ -6,6 +6,7 @@ import zipfile
 import pytest
 
 from tests.support.cli import output_of, refusal_of
+from turnyard_server.cli import tournament
 from turnyard_server.contest.actions import pair_next_rounds
 from turnyard_server.contest.decisions import Pause
 
@@ -56,6 +57,13 @@ def test_a_swiss_seeded_by_the_ladder_and_then_a_knockout_of_its_best(folder, ru
     for _ in range(2):
         play_round(folder, "finals")
     assert "ada has won." in run("contest tournament show finals").out
+
+
+def test_show_lists_only_the_leaders_of_a_large_field(run, qualifier, monkeypatch):
+    monkeypatch.setattr(tournament, "LEADERS_SHOWN", 2)
+    shown = run("contest tournament show qualifier").out
+    assert [row["team"] in shown for row in rows_of(run)] == [True, True, False, False, False]
+    assert "lists all 5 teams" in shown
 
 
 def test_seeds_come_only_from_a_finished_tournament(run, capfd):

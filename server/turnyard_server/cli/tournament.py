@@ -22,6 +22,7 @@ from turnyard_server.contest.actions import (
 )
 from turnyard_server.contest.decisions import ROUNDS_MAX, Format, Opening
 from turnyard_server.contest.knockout import KnockoutProgress
+from turnyard_server.contest.standings import Standings
 from turnyard_server.contest.store import ContestStore
 from turnyard_server.contest.swiss import SwissProgress
 from turnyard_server.contest.tournaments import Progress
@@ -30,6 +31,7 @@ from turnyard_server.labels import checked_identifier
 from turnyard_server.wording import counted, duration_text
 
 BUSIEST_SHOWN = 5
+LEADERS_SHOWN = 32
 
 Name = Annotated[str, Parameter(help="The tournament's name.")]
 
@@ -148,7 +150,7 @@ def show(name: Name | None = None, /, *, folder: DataFolder = USUAL_FOLDER) -> N
             print_swiss_round(progress)
         if progress.standings:
             print(flush=True)
-            print_rows(store.contest.standings(None, name, None))
+            _print_leaders(folder, store.contest.standings(None, name, None))
 
 
 @app.command(sort_key=3)
@@ -196,6 +198,15 @@ def _hosted_game(asked: str | None, folder: DataFolder, store: ContestStore) -> 
     if played and game.name not in played:
         say(f"Only {', '.join(played)} has been played here. Make sure that the server hosts {game.name}.")
     return game
+
+
+def _print_leaders(folder: DataFolder, table: Standings) -> None:
+    """A Swiss or a knockout may have thousands of teams, which would push all else off the screen."""
+    shown = table.rows if table.format == "round-robin" else table.rows[:LEADERS_SHOWN]
+    print_rows(table._replace(rows=shown))
+    if len(shown) < len(table.rows):
+        command = folder.command("standings", "--tournament", table.tournament or "")
+        print(f"\n{command} lists all {len(table.rows):,} teams.")
 
 
 def _plan_of(opening: Opening) -> str:
