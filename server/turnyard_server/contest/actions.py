@@ -180,7 +180,7 @@ def start_tournament(
         teams = _seeded(teams, _ranking(store, opening.game, opening.seeded_from))
     if tournament.format == "swiss":
         rounds = opening.rounds or usual_rounds(len(teams))
-    start = Start(tournament=name, teams=teams, schedule=schedule, rounds=rounds, versions=versions or None)
+    start = Start(tournament=name, teams=teams, schedule=schedule, rounds=rounds, versions=versions)
     progress = progress_of(replace(tournament, start=start), (), state)
     check_size(progress.matches)
     first_round = progress.next_pairing()

@@ -135,7 +135,7 @@ def _is_new_kind(action: Action) -> bool:
         case Opening():
             return action.format is not None or action.seeded_from is not None
         case Start():
-            return action.versions is not None
+            return bool(action.versions)
         case _:
             return isinstance(action, Deadline)
 

@@ -137,6 +137,8 @@ class Decision(ClosedModel):
     def published(self) -> "Decision":
         if isinstance(self.action, Opening):
             return self.model_copy(update={"action": self.action.model_copy(update={"maps": None})})
+        if isinstance(self.action, Start) and not self.action.versions:  # Release 0.1 refuses an empty list.
+            return self.model_copy(update={"action": self.action.model_copy(update={"versions": None})})
         return self
 
     @property
