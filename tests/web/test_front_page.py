@@ -1,10 +1,12 @@
 """The front page, the organiser's text, and the rules and starter kits of a game from another package."""
 
+import io
 import json
 import os
 import re
 from contextlib import contextmanager
 from html import unescape
+from zipfile import ZipFile
 
 import httpx
 import pytest
@@ -13,7 +15,8 @@ import trio
 from tests.contest.results import Folder, write
 from tests.kits.pages import DOCS, blocks
 from tests.submissions.puppet_runner import GAME, taking_uploads
-from tests.support.cli import refusal_of, wait_until
+from tests.submissions.test_team_site import visiting
+from tests.support.cli import output_of, refusal_of, wait_until
 from tests.support.samples import CONNECT_FOUR, DARTS, TRICKS, samples_installed
 from tests.support.uploads import files_in
 from tests.web.sites import ask, in_background
@@ -103,6 +106,25 @@ async def test_a_server_with_uploads_has_a_front_page_without_a_title(tmp_path):
         assert "you are signed in as dee" in words((await site.get("/")).text)
 
 
+async def test_on_a_closed_server_the_second_step_signs_in(tmp_path):
+    async with visiting(tmp_path, closed=True) as (contest, site):
+        (token,) = await contest.act(lambda store: store.accounts.issue(["ada"]))
+        action = re.search('method="post" action="([^"]*)"', (await site.get("/", auth=None)).text)[1]
+        reply = await site.post(action, data={"name": "ada", "token": token, "as": "team"}, auth=None)
+        assert reply.headers["Location"] == f"/team?game={GAME}"
+
+
+@pytest.mark.slow
+def test_the_kit_and_the_line_on_the_page_give_a_rated_bot(tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    toml = "title = 'Cup'\ngame = 'planetwars'\nfill_after_s = 0\nno_clock = true\n[set]\nmax_turns = 5"
+    with serving(tmp_path, toml) as site:
+        ZipFile(io.BytesIO(ask(f"{site}/starters/planetwars/python").body)).extractall()
+        line = re.search('id="join-line">turnyard (.*)<', ask(f"{site}/").text)[1]
+        output_of(capfd, *line.replace("NAME", "newcomer").split(), "--matches", "1")
+        wait_until(lambda: 'href="/bots/newcomer' in ask(f"{site}/").text)
+
+
 def test_the_manuals_example_gives_its_title_and_text(tmp_path):
     (toml,) = blocks((DOCS / "front-page.md").read_text(), "toml")
     introduction = server_config(load_config(write(tmp_path / "contest.toml", toml), {}, ())).introduction
@@ -177,7 +199,8 @@ def test_the_template_game_explains_itself():
 
 @pytest.mark.parametrize("game", [CONNECT_FOUR, TRICKS, DARTS])
 def test_a_game_from_another_package_has_rules_and_a_kit(tmp_path, game):
-    with samples_installed(), serving(tmp_path, f"game = '{game}'\nturn_ms = 1234") as site:
+    with samples_installed(), serving(tmp_path, f"game = '{game}'\nturn_ms = 1234\ntitle = 'Cup'") as site:
+        assert "The game is a package of its own" in ask(f"{site}/").text
         assert ask(f"{site}/rules").headers["Location"] == f"/rules/{game}"
         page = words(ask(f"{site}/rules/{game}").text)
         assert all(part in page for part in (load_game(game).title, "1,234 ms", "Its first view"))

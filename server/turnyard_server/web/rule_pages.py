@@ -75,11 +75,16 @@ class RulePages:
 
 
 @cache
-def rules_markdown(game: AnyGame) -> str:
-    """Return the manual's page, which a family's games share, or else what the game says of itself."""
+def manual_page(game: str) -> Path | None:
+    """A family's games share one page, and a game from another package has none."""
     folder = _IN_A_WHEEL if _IN_A_WHEEL.is_dir() else _IN_A_CHECKOUT
     pages = {path.stem: path for path in folder.glob("*.md")}
-    page = pages.get(game.name) or pages.get(family_of(game.name) or "")
+    return pages.get(game) or pages.get(family_of(game) or "")
+
+
+@cache
+def rules_markdown(game: AnyGame) -> str:
+    page = manual_page(game.name)
     return page.read_text(encoding="utf-8") if page else game_guide(game)
 
 

@@ -13,6 +13,7 @@ from turnyard_server.web.contest.pages import contest_page
 from turnyard_server.web.introduction import Introduction
 from turnyard_server.web.join_line import JoinDetails
 from turnyard_server.web.proxies import is_forwarded
+from turnyard_server.web.rule_pages import manual_page
 
 LEADERS_SHOWN, TOURNAMENTS_SHOWN, MATCHES_SHOWN = 5, 2, 3
 
@@ -45,6 +46,7 @@ class FrontPage:
             text=self.introduction.text(),
             policy=policy,
             game=game,
+            comes_with_turnyard=manual_page(game.name) is not None,
             kits=kits,
             team=team,
             deadline=deadline_report(state, team),
