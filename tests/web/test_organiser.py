@@ -12,8 +12,11 @@ import trio
 
 from tests.submissions.puppet_runner import GAME, taking_uploads, until, upload_of
 from tests.support.cli import output_of, refusal_of
+from tests.support.matches import entrants, quick_plan
 from tests.support.uploads import files_in
+from tests.web.sites import UPGRADE, is_told_of_the_match, request
 from turnyard_rules.errors import spelling_parameters
+from turnyard_rules.registry import load_game
 from turnyard_server import service
 from turnyard_server.contest.grading.grades import grade_table
 from turnyard_server.contest.grading.settings import MilestoneSettings
@@ -234,6 +237,7 @@ async def test_a_mistake_comes_back_as_a_sentence_with_what_was_typed(tmp_path):
         ("resume", {"reason": MARKUP}, "The contest is not paused."),
         ("open", {**cup, "rounds": "many"}, "“Rounds” takes a whole number"),
         ("open", {**cup, "teams": "nobody at all"}, "see the list of teams."),
+        ("set-deadline", {"when": "2027-03-01T23:59", "zone": "Berlinn"}, "Europe/Berlin? Set"),
         ("set-deadline", {"when": "2027-03-01T23:59"}, "with “Time zone”"),
     ]
     async with organising(tmp_path) as organiser:
@@ -258,7 +262,7 @@ async def test_the_organiser_reads_what_bots_wrote_and_judges_their_matches(tmp_
         await until(lambda: contest.scheduler.paused and not contest.runner.running)
         await until(contest.submissions.output_path(match, 1).exists)
 
-        assert "has paused the contest" in await organiser.read("")
+        assert "The contest is paused" in await organiser.read("")
         version = {"team": "ada", "game": GAME, "version": failed.version}
         assert f"built # broken {MARKUP}" in await organiser.read("version", **version)
         source = await organiser.client.get("/organiser/source", params=version)
@@ -312,7 +316,15 @@ async def test_a_tournament_is_opened_started_judged_and_cancelled(tmp_path):
         await organiser.post("pause")
         for name in ("ada", "bo", "cy"):
             await contest.upload(name)
-        await organiser.post("open", {"name": "cup", "game": GAME, "format": "round-robin", "rounds": "1"})
+        game = load_game(GAME)
+        maps = [
+            game.write_map(quick_plan(GAME, 2).create(entrants(2), seed=seed).created.map) for seed in (1, 2)
+        ]
+        files = [("maps", (name, text)) for name, text in (("b.txt", maps[1]), ("a.txt", maps[0]))]
+        cup = {"name": "cup", "game": GAME, "format": "round-robin", "rounds": "1"}
+        await organiser.post("open", cup, files=files)
+        opening = await contest.act(lambda store: store.decisions.state().tournament("cup").opening)
+        assert opening.maps.files == (maps[0],)
         await organiser.until_shown("Checked in 3", "tournament", tournament="cup")
         refused = await organiser.post("start", {"without": "ada\r\nbo"}, tournament="cup", status=422)
         assert "1 of the 2 teams" in words_of(refused)
@@ -360,6 +372,10 @@ async def test_grades_are_listed_and_exported_and_only_the_organiser_watches_a_s
         assert "output of ada" in await organiser.read("match", match=played.match)
         watch = partial(organiser.client.get, f"/api/matches/{played.match}")
         assert (await watch()).status_code == 200
+        # A WebSocket's updates are shared with other visitors, so there the session counts for nothing.
+        headers = f"{UPGRADE}Cookie: {ORGANISER_COOKIE}={organiser.client.cookies[ORGANISER_COOKIE]}\r\n"
+        with request(organiser.client.base_url.port, f"/api/matches/{played.match}/live", headers) as link:
+            assert not await trio.to_thread.run_sync(is_told_of_the_match, link)
         await organiser.issue_token()
         assert (await watch()).status_code == 403
 

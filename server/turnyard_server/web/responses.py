@@ -56,7 +56,8 @@ def attachment(data: bytes | str, file_name: str, media_type: str = "application
 
 def sentence(error: BadInput) -> str:
     """Word an error, which is written to follow `turnyard:` on a command line, for a page."""
-    return f"{str(error)[:1].upper()}{str(error)[1:].removesuffix('.')}."
+    text = str(error)[:1].upper() + str(error)[1:]
+    return text if text.endswith((".", "?")) else f"{text}."
 
 
 def render(request: Request, template: str, status_code: int = 200, **context: Any) -> HTMLResponse:

@@ -76,7 +76,7 @@ def extend(visit: Visit) -> Response:
         own = extend_deadline(visit.store, visit.typed("team"), visit.typed("when"), None, visit.reason)
         return f"{own.team} has until {own}."
 
-    consequence = "The team can change its bot for longer. The site does not show this to any other."
+    consequence = "The team can change its bot for longer. No other team can see that."
     question = Question("Extend", "a team's deadline", consequence, url("deadline"), takes_reason=False)
     return visit.confirm(question, act, "extend", current=deadline_report(visit.store.decisions.state()))
 

@@ -28,7 +28,7 @@ from turnyard_server.wording import counted
 _MEANINGS = {
     "void": "A void match counts for nothing. Its log is kept, and you can restore it.",
     "restore": "A restored match counts again.",
-    "replay": "A match is void for good, and is played again with the same teams, seats and map.",
+    "replay": "The old result is void for good, and the teams play again with the same seats and map.",
 }
 _REPORTS = {"void": "Voided", "restore": "Restored", "replay": "Ordered a replay of"}
 

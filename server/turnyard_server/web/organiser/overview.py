@@ -8,6 +8,7 @@ from trio import from_thread
 
 from turnyard_server.contest.deadlines import deadline_report
 from turnyard_server.contest.decisions import Pause
+from turnyard_server.contest.local_times import time_text
 from turnyard_server.contest.tournaments import Progress
 from turnyard_server.referee.clock import unix_ms
 from turnyard_server.store.summary import Query
@@ -27,13 +28,14 @@ def overview(visit: Visit) -> Response:
     return visit.show(
         "overview",
         status=status,
-        troubles=[*status.troubles, *_warnings(status, free_bytes)],
+        troubles=[*status.troubles, *_warnings(visit, status, free_bytes)],
         free_bytes=free_bytes,
         deadline=deadline_report(store.decisions.state()) if submissions else None,
         teams=len(store.accounts.teams()),
         with_a_bot=len(from_thread.run_sync(teams_with_a_bot, submissions)) if submissions else None,
         finished=store.index.find(Query(limit=0))[1],
         progresses=_under_way(visit),
+        time_text=time_text,
         decisions=store.decisions.state().by_organiser[::-1][:DECISIONS_SHOWN],
     )
 
@@ -70,8 +72,10 @@ def _under_way(visit: Visit) -> list[Progress]:
     return [progress for progress in progresses if progress.phase in ("check-in", "running")]
 
 
-def _warnings(status: Status, free_bytes: int) -> Iterator[str]:
-    """Say what still works, but will not for long."""
+def _warnings(visit: Visit, status: Status, free_bytes: int) -> Iterator[str]:
+    if visit.server.director.grader:
+        for milestone in visit.server.director.grades.failed_builds():
+            yield f"The opponent of “{milestone}” could not be built. Its log is under Grades."
     if free_bytes < LOW_DISK_BYTES:
         yield f"The disk has only {free_bytes // 2**20:,} MiB left."
     waiting_since_ms = [build.version.submitted_ms for build in status.builds if not build.under_way]

@@ -17,6 +17,7 @@ from turnyard_server.contest.actions import (
     redraw_tournament,
     start_tournament,
 )
+from turnyard_server.contest.deadlines import deadline_report
 from turnyard_server.contest.decisions import ROUNDS_MAX, Format
 from turnyard_server.labels import checked_identifier
 from turnyard_server.web.forms import SentFile
@@ -94,7 +95,8 @@ def start(visit: Visit) -> Response:
         "The check-in closes for good. The teams leave the ladder until they have played their matches."
     )
     question = Question("Start", name, consequence, url("tournament", tournament=name), takes_reason=False)
-    return visit.confirm(question, act, "start", progress=progress)
+    deadline = deadline_report(visit.store.decisions.state())
+    return visit.confirm(question, act, "start", progress=progress, deadline=deadline)
 
 
 def redraw(visit: Visit) -> Response:
@@ -121,7 +123,7 @@ def cancel(visit: Visit) -> Response:
     name = visit.store.decisions.state().tournament(visit.asked("tournament")).name
     consequence = "It ends for good. Its teams return to the ladder, and its results so far are kept."
     way_back = url("tournament", tournament=name)
-    return visit.confirm(Question("Cancel", f"the tournament {name}", consequence, way_back, grave=True), act)
+    return visit.confirm(Question("Cancel the tournament", name, consequence, way_back, grave=True), act)
 
 
 @contextmanager
