@@ -211,6 +211,11 @@ async def test_only_its_own_team_sees_a_grading_match_and_only_as_much_as_the_mi
         assert (await site.get(f"/api/team/matches/{matches[0]}/stderr", **own)).text == "output of a\n"
         with pytest.raises(PeerError, match="no seat in such a match"):
             await contest.service.host.catch_up.read(matches[2], GAME, "a", 0)
+        pages = [(await site.get(f"/team/matches/{match}", **own)).text for match in matches[:2]]
+        assert [("Watch</a>" in page, "Grades</a>" in page) for page in pages] == [
+            (True, True),
+            (False, True),
+        ]
         for query in ("", "?name=a", "?name=house:reference"):
             assert (await site.get("/api/matches" + query)).json() == {"matches": [], "total": 0}
         assert (

@@ -130,9 +130,13 @@ class TeamPages:
         return await self._render(request, "team_version.html", version=self._reports.report(found), log=log)
 
     async def _match(self, request: Request) -> Response:
-        own = await self._reports.match(await self._access.reader(request), request.path_params["id"])
+        team, match_id = await self._access.reader(request), request.path_params["id"]
+        own, shown = (
+            await self._reports.match(team, match_id),
+            await self._reports.grading_shown(team, match_id),
+        )
         output = await self._queue.run(partial(_excerpt_of, self._reports.output_path(own)))
-        return await self._render(request, "team_match.html", own=own, output=output)
+        return await self._render(request, "team_match.html", own=own, output=output, grading_shown=shown)
 
     def _opponents(self, team: str, game: str) -> list[str]:
         others = (one.name for one in self._submissions.active[game].values() if one.name != team)

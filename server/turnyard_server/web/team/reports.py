@@ -16,6 +16,7 @@ from turnyard_rules.match.log import MatchLog
 from turnyard_server.contest.deadlines import DeadlineReport, deadline_report, is_in_time
 from turnyard_server.contest.director import Director
 from turnyard_server.contest.freeze import Entry, entries
+from turnyard_server.contest.grading.settings import Shown
 from turnyard_server.contest.records import MatchRecord
 from turnyard_server.contest.standings import Standing, standing_of
 from turnyard_server.contest.upload_scheduler import UploadScheduler
@@ -138,9 +139,16 @@ class TeamReports:
 
     async def match(self, team: str, match_id: str) -> OwnMatch:
         await self._director.await_index()
-        if (own := await self._read(lambda: self._own_match(team, match_id))) is None:
+        own = await self._read(lambda: self._own_match(team, match_id))
+        if own is None or await self.grading_shown(team, match_id) == "results":
             raise HTTPException(404, f"Your team has played no finished match {quoted(match_id, 64)}.")
         return own
+
+    async def grading_shown(self, team: str, match_id: str) -> Shown | None:
+        """Say how much the team may see of a grading match. For any other, return None."""
+        if not is_grading(match_id):
+            return None
+        return await self._read(lambda: self._director.grades.shown(team, match_id))
 
     def output_path(self, own: OwnMatch) -> Path:
         return self._submissions.output_path(own.record.match, own.seat)
@@ -153,8 +161,6 @@ class TeamReports:
             raise HTTPException(503, reason, {"Retry-After": "5"}) from error
 
     def _own_match(self, team: str, match_id: str) -> OwnMatch | None:
-        if is_grading(match_id) and self._director.grades.shown(team, match_id) == "results":
-            return None
         record = self._director.index.record(match_id)
         return (
             self._seen_by(team, record) if record and name_key(team) in map(name_key, record.names) else None
