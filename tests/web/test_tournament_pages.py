@@ -93,7 +93,11 @@ def site(tmp_path_factory):
     start(folder, "cup", "knockout", AWKWARD, versions=(frozen,), rounds_played=3)
     start(folder, "league", "swiss", ["ada", "bob", "cy"], rounds_played=2)
     start(folder, "open", "knockout", [team(seed) for seed in range(1, 65)])
-    decide(folder.data, "tournament", "open", "later", "--game", "planetwars", "--format", "knockout")
+    start(folder, "field", "swiss", [*AWKWARD, *(team(seed) for seed in range(6, 41))])
+    with folder.store() as store:
+        store.decisions.record([store.contest.progress("field").next_pairing()])
+    for name, kind in ("later", "knockout"), ("soon", "swiss"), ("all", "round-robin"):
+        decide(folder.data, "tournament", "open", name, "--game", "planetwars", "--format", kind)
     with hosting(folder.data, "planetwars") as service:
         wait_until(lambda: ask(f"{service.site_url}/tournaments").text.count(">finished<") == 2)
         yield f"{service.site_url}/tournaments"
@@ -106,6 +110,22 @@ def test_a_swiss_shows_points_tie_breaks_tables_and_byes(site):
     first = ask(f"{site}/league?round=1").text
     assert re.search("A bye for cy.* ada2 bob0 Table 1", words(first))
     assert len(re.findall('href="/matches/m', first)) == 2
+
+
+def test_a_swiss_on_a_projector_keeps_its_leaders_in_view_and_gives_every_team_a_turn(site):
+    parts = [ask(f"{site}/field/projector?part={part}").text for part in (1, 2, 3)]
+    ranks = [list(map(int, re.findall(r'class="seed">(\d+)', part))) for part in parts]
+    assert all(shown[:12] == list(range(1, 13)) for shown in ranks)
+    assert [rank for shown in ranks for rank in shown[12:]] == list(range(13, 41))
+    assert re.search(f"Round 1 of 2 · part 1 of 3 .*Top tables {AWKWARD[0]} {team(21)}", words(parts[0]))
+    assert "<b>bold" not in parts[0]
+    assert re.search(r"Finished .* 1ada4\.02\.0 2bob1\.05\.0", words(ask(f"{site}/league/projector").text))
+
+
+def test_a_teams_page_says_how_it_did_in_each_format(site):
+    bots = site.replace("/tournaments", "/bots")
+    assert "Points 4.0" in words(ask(f"{bots}/ada").text)
+    assert "5 of 5 Quarter-finals" in words(ask(f"{bots}/eve").text.replace("</td>", " "))
 
 
 def test_a_knockout_shows_its_champion_byes_and_frozen_versions(site):
@@ -128,8 +148,9 @@ def test_a_knockout_shows_its_champion_byes_and_frozen_versions(site):
         *((path, 200) for path in ("open/projector?part=99", "open?view=standings", "league?view=versions")),
         *(
             (path, 404)
-            for path in ("league/projector", "no/projector", "cup?from=4", "cup?round=0", "cup?view=x")
+            for path in ("all/projector", "no/projector", "cup?from=4", "cup?round=0", "cup?view=x")
         ),
+        *((path, 200) for path in ("soon", "soon/projector", "field/projector?part=99")),
         ("open/projector?part=x", 400),
     ],
 )
@@ -141,14 +162,14 @@ def test_each_view_answers_at_every_stage(site, path, status):
 @pytest.mark.slow
 def test_a_projector_shows_large_names_without_scrolling(page, site):
     page.set_viewport_size(SCREEN)
-    for path in "cup/projector", "open/projector?part=4":
+    for path in "cup/projector", "open/projector?part=4", "league/projector", "field/projector?part=1":
         page.goto(f"{site}/{path}")
         size = page.evaluate("[document.documentElement.scrollWidth, document.documentElement.scrollHeight]")
         assert size == [*SCREEN.values()]
         for tie in page.locator(".tie").all():
             expect(tie).to_be_in_viewport(ratio=0.99)
-        type_px = "svg => svg.getScreenCTM().a * parseFloat(getComputedStyle(svg).fontSize)"
-        assert page.locator(".bracket").evaluate(type_px) >= 24
+        type_px = "one => (one.getScreenCTM?.().a ?? 1) * parseFloat(getComputedStyle(one).fontSize)"
+        assert page.locator(".bracket, .board").evaluate(type_px) >= 24
 
 
 @needs_chromium

@@ -1,4 +1,4 @@
-"""A tournament's page in each format, and a knockout's bracket for a projector. Every function blocks."""
+"""A tournament's page in each format, and its view for a projector. Every function blocks."""
 
 import time
 from collections.abc import Iterable
@@ -12,6 +12,7 @@ from turnyard_protocol.messages import name_key
 from turnyard_rules.errors import quoted
 from turnyard_server.contest.knockout import KnockoutProgress
 from turnyard_server.contest.queries import Contest
+from turnyard_server.contest.swiss import SwissProgress
 from turnyard_server.contest.tournaments import Progress
 from turnyard_server.web.contest import bracket_layout
 from turnyard_server.web.contest.charts import Scale
@@ -21,6 +22,8 @@ from turnyard_server.wording import duration_text
 
 ROUND_MATCHES_SHOWN = 2000
 PART_SHOWN_S = 12
+SCREEN_ROWS = 12
+"""In one column of a Swiss on a projector."""
 
 
 class LiveMatches:
@@ -69,19 +72,50 @@ def tournament_page(contest: Contest, request: Request) -> Response:
 
 
 def projector_page(contest: Contest, request: Request) -> Response:
-    """The parts of a large bracket take turns by the clock, since the page fetches itself again anyway."""
     progress = _progress(contest, request)
-    if not isinstance(progress, KnockoutProgress):
-        raise HTTPException(404, "Only a knockout has a bracket.")
+    if isinstance(progress, KnockoutProgress):
+        return _page(contest, request, "knockout_screen.html", progress, **_bracket_screen(progress, request))
+    if isinstance(progress, SwissProgress):
+        return _page(contest, request, "swiss_screen.html", progress, **_swiss_screen(progress, request))
+    raise HTTPException(404, "Only a Swiss and a knockout have a view for a projector.")
+
+
+def _bracket_screen(progress: KnockoutProgress, request: Request) -> dict[str, Any]:
     whole, layouts, part = request.query_params.get("part") == "all", [], 1
     if progress.bracket and whole:
         layouts = [bracket_layout.whole_screen_layout(progress.bracket)]
     elif progress.bracket:
         layouts = bracket_layout.screen_layouts(progress.bracket, max(1, progress.round))
-        asked = query_number(request, "part", 1)
-        # Later rounds have fewer parts, and a screen that is left on one must go on showing something.
-        part = min(asked, len(layouts)) if asked else int(time.time() // PART_SHOWN_S) % len(layouts) + 1
-    return _page(contest, request, "bracket_screen.html", progress, layouts=layouts, part=part, whole=whole)
+        part = _part(request, len(layouts))
+    return {
+        "layout": layouts[part - 1] if layouts else None,
+        "whole": whole,
+        "part": part,
+        "parts": len(layouts),
+    }
+
+
+def _swiss_screen(progress: SwissProgress, request: Request) -> dict[str, Any]:
+    """The leaders stay on the screen, and the other teams take turns beside them."""
+    rows = progress.standings
+    leaders, *others = [rows[first : first + SCREEN_ROWS] for first in range(0, len(rows) or 1, SCREEN_ROWS)]
+    part = _part(request, len(others) or 1)
+    playing = progress.swiss_rounds[-1].tables if progress.phase == "running" and progress.round else []
+    return {
+        "columns": [leaders, *others[part - 1 : part]],
+        # With the gap between two, a table takes part of a row more than it has seats.
+        "tables": playing[: int(SCREEN_ROWS / (progress.tournament.opening.seats + 0.4))],
+        "tables_in_round": len(playing),
+        "part": part,
+        "parts": len(others),
+    }
+
+
+def _part(request: Request, parts: int) -> int:
+    """Unless one is asked for, the parts take turns by the clock, since the page fetches itself again."""
+    asked = query_number(request, "part", 1)
+    # Later rounds may have fewer parts, and a screen that is left on one must go on showing something.
+    return min(asked, parts) if asked else int(time.time() // PART_SHOWN_S) % parts + 1
 
 
 def _progress(contest: Contest, request: Request) -> Progress:
