@@ -153,6 +153,19 @@ async def test_a_no_show_loses_once_the_rest_is_played_and_the_wait_is_over(auto
         assert (one.stake.absent, one.placings[seat], one.placings[1 - seat]) == ((seat,), 2, 1)
 
 
+async def test_a_round_of_walkovers_does_not_use_up_the_next_rounds_wait(autojump_clock, yard):
+    await yard.open()
+    state = started("az", rounds=2, no_show_s=3)
+    fixtures = Progress(state.tournament("cup"), [], state).pending
+    await yard.send("a", 4)
+    for played in (0, 2):
+        yard.scheduler.fixtures.load([Series(fixtures[played : played + 2])], {})
+        await trio.sleep(2.5)
+        assert len(yard.ended) == played
+        await trio.sleep(3)
+        assert len(yard.ended) == played + 2
+
+
 async def test_a_latecomer_still_plays_everything(autojump_clock, yard):
     await yard.open()
     yard.start_cup("abz", no_show_s=5)

@@ -29,11 +29,12 @@ from turnyard_server.contest.decisions import (
     Verdict,
 )
 from turnyard_server.contest.formats import progress_of
-from turnyard_server.contest.freeze import freeze_field
+from turnyard_server.contest.freeze import freeze_field, listed_names
 from turnyard_server.contest.knockout import USUAL_MAPS
 from turnyard_server.contest.records import MatchRecord
 from turnyard_server.contest.schedule import Round, check_size, draw_schedule
 from turnyard_server.contest.standings import Placing, Standing
+from turnyard_server.contest.state import Tournament
 from turnyard_server.contest.store import ContestStore
 from turnyard_server.contest.swiss import usual_rounds
 from turnyard_server.referee.new_match import is_grading
@@ -177,6 +178,8 @@ def start_tournament(
     if tournament.format == "round-robin":
         schedule = draw_schedule(len(teams), opening.seats, opening.rounds or USUAL_ROUNDS, Random())
     else:
+        if opening.seeded_from is not None:  # A replay or a redraw may have opened it again.
+            _check_finished(store, opening.seeded_from)
         teams = _seeded(teams, _ranking(store, opening.game, opening.seeded_from))
     if tournament.format == "swiss":
         rounds = opening.rounds or usual_rounds(len(teams))
@@ -185,7 +188,7 @@ def start_tournament(
     check_size(progress.matches)
     first_round = progress.next_pairing()
     store.decisions.record([start, first_round] if first_round else [start])
-    return notes
+    return [*notes, *_note_on_absent(tournament, start)]
 
 
 def pair_next_rounds(store: ContestStore) -> None:
@@ -206,6 +209,15 @@ def redraw_tournament(store: ContestStore, name: str, number: int, reason: str |
 
 def cancel_tournament(store: ContestStore, name: str, reason: str | None) -> None:
     store.decisions.record([Cancellation(tournament=store.decisions.state().tournament(name).name)], reason)
+
+
+def _note_on_absent(tournament: Tournament, start: Start) -> list[str]:
+    """Name the teams that a tournament of uploads will not wait for."""
+    expected = set(map(name_key, [*tournament.checked_in, *(one.team for one in start.versions or ())]))
+    absent = sorted(team for team in start.teams if name_key(team) not in expected)
+    if not (start.versions and absent):
+        return []
+    return [f"Until they connect a bot, these lose at once, having no upload: {listed_names(absent)}."]
 
 
 def _check_finished(store: ContestStore, name: str) -> None:

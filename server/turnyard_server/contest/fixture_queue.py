@@ -128,6 +128,8 @@ class FixtureQueue:
         self._unfinished: Counter[str] = Counter()
         self._attended: Counter[str] = Counter()  # Running matches without an empty seat.
         self._quiet_since: dict[str, float] = {}
+        self._open_since: dict[str, float] = {}
+        self._resumed: set[str] = set()  # The tournaments that began before this server did.
 
     def begun(self) -> frozenset[Key]:
         """Return the fixtures that this server has started, whether or not the index has heard of them."""
@@ -136,6 +138,7 @@ class FixtureQueue:
     def expect(self, state: ContestState) -> None:
         """Until `load`, keep every map secret, and for a while keep tournaments' teams off the ladder."""
         self.loading, self._expected_until = True, trio.current_time() + LOADING_S
+        self._resumed = {name for name, one in state.tournaments.items() if one.start}
         started = [(one.opening.game, one.start) for one in state.tournaments.values() if one.start]
         self._expected = {(game, name_key(team)) for game, start in started for team in start.teams}
 
@@ -175,8 +178,14 @@ class FixtureQueue:
         away_s: Callable[[str], float],
         banned: Container[str],
         has_room: HasRoom = lambda _: True,
+        *,
+        with_uploads: bool = False,
     ) -> Iterator[Fixture]:
-        """Do as `due` does for one series, since a team may be there for one and not for another."""
+        """Do as `due` does for one series, since a team may be there for one and not for another.
+
+        In a tournament `with_uploads`, teams that never came are not waited for. They have no bot to start.
+        """
+        self._open_since.setdefault(series.name, trio.current_time())
         yield from self._among(series, ready, set(), has_room)
         if series.no_show_s is None:
             return
@@ -186,6 +195,8 @@ class FixtureQueue:
         absent = {
             team for team in series.teams if team in banned or min(quiet_s, away_s(team)) >= series.no_show_s
         }
+        if with_uploads and not self._attended[series.name]:
+            absent |= self._never_came(series, series.no_show_s, away_s)
         if absent:
             yield from self._among(series, ready, absent, has_room)
 
@@ -215,7 +226,7 @@ class FixtureQueue:
         if name := _series_name(stake):
             self._unfinished[name] -= ending != "interrupted"
             self._attended[name] -= not stake.absent
-            if not stake.absent and name in self._contenders:  # Each round has a wait of its own.
+            if not self._has_matches(name):  # Each round has a wait of its own.
                 self._quiet_since.pop(name, None)
             if ending == "lost":
                 self._begun.discard(key_of(stake))
@@ -239,6 +250,13 @@ class FixtureQueue:
     def _has_matches(self, series: str) -> bool:
         owed = series in self._series and self._series[series].teams
         return bool(owed or self._unfinished[series])
+
+    def _never_came(self, series: Series, no_show_s: float, away_s: Callable[[str], float]) -> set[str]:
+        """Return the teams that were away for a whole no-show time when it began, and have been since."""
+        open_s = trio.current_time() - self._open_since[series.name]
+        if series.name in self._resumed and open_s < no_show_s:  # A restart forgets who had come.
+            return set()
+        return {team for team in series.teams if away_s(team) >= open_s + no_show_s}
 
     def _among(
         self, series: Series, ready: Mapping[str, object], absent: set[str], has_room: HasRoom

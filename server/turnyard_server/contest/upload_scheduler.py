@@ -198,7 +198,10 @@ class UploadScheduler(ContestScheduler):
                 return inf if team in roster.lost else 0.0
             return self.attendance[series.game].disconnected_s(team)
 
-        for fixture in self.fixtures.due_in(series, ready, away_s, self.state.banned, has_room):
+        banned, with_uploads = self.state.banned, bool(self._pins.get(series.name))
+        for fixture in self.fixtures.due_in(
+            series, ready, away_s, banned, has_room, with_uploads=with_uploads
+        ):
             connected = {
                 team: remote[team] for team in fixture.teams if team in ready and team not in uploads
             }
