@@ -3,13 +3,20 @@
 import argparse
 import time
 from math import sqrt
+from statistics import median
+
+import trio
 
 from tests.contest.paired import Event, by_chance, place_of_the_best
 from turnyard_server.contest.formats import progress_of
+from turnyard_server.contest.index import Index
+from turnyard_server.contest.queries import Contest
 from turnyard_server.contest.schedule import tables_in_round
+from turnyard_server.hosting.interpreter import tune_interpreter
 from turnyard_server.strengths import Z_95
 
 TEAMS = 300
+LAST_RESULTS, TICK_S = 20, 0.001
 
 
 def wilson_interval(hits, trials):
@@ -47,6 +54,38 @@ def report_cost(kind, teams):
     )
 
 
+async def report_refresh():
+    """Ask for the standings in a thread after each result, as a page does, and watch the loop."""
+    event, index = Event("swiss", TEAMS), Index()
+    event.finish(by_chance(0))
+    index.update((), event.records[:-LAST_RESULTS])
+    contest, cpu_s, late_s = Contest(index, lambda: event.state), [], []
+    contest.progress("cup")
+    tune_interpreter()
+
+    def refresh(record):
+        index.update((), [record])
+        began = time.thread_time()
+        contest.standings(None, "cup", None)
+        cpu_s.append(time.thread_time() - began)
+
+    async def tick():
+        while True:
+            due = trio.current_time() + TICK_S
+            await trio.sleep_until(due)
+            late_s.append(trio.current_time() - due)
+
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(tick)
+        for record in event.records[-LAST_RESULTS:]:
+            await trio.to_thread.run_sync(refresh, record)
+        nursery.cancel_scope.cancel()
+    print(
+        f"swiss of {TEAMS} teams: standings after a result {median(cpu_s):.3f} s of CPU (median), "
+        f"the event loop at worst {max(late_s) * 1000:.0f} ms late"
+    )
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=500)
@@ -55,6 +94,7 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     if arguments.trials:
         report_accuracy(arguments.trials, arguments.seats)
+    trio.run(report_refresh)
     for size in arguments.sizes:
         report_cost("swiss", size)
         report_cost("knockout", size)

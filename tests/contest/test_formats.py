@@ -8,7 +8,7 @@ import pytest
 from tests.support.cli import output_of, refusal_of
 from turnyard_server.cli import tournament
 from turnyard_server.contest.actions import pair_next_rounds
-from turnyard_server.contest.decisions import Pause
+from turnyard_server.contest.decisions import CheckIn, Pause
 
 TEAMS = ("eve", "dee", "cy", "bob", "ada")  # As the ladder has them. In tournaments the alphabet wins.
 
@@ -46,7 +46,7 @@ def test_a_swiss_seeded_by_the_ladder_and_then_a_knockout_of_its_best(folder, ru
     rows = rows_of(run)
     assert tuple(row["team"] for row in sorted(rows, key=lambda row: row["seed"])) == TEAMS
     assert run("standings --tournament qualifier --csv").out.splitlines()[0] == (
-        "rank,team,version,strength,low,high,matches,wins,draws,no_shows,points,buchholz,byes,seed"
+        "rank,team,version,points,buchholz,seed,byes,matches,wins,draws,no_shows"
     )
     run("contest tournament open finals --format knockout --rounds 1 --top 3 --from qualifier")
     run("contest tournament start finals --everyone")
@@ -70,6 +70,35 @@ def test_seeds_come_only_from_a_finished_tournament(run, capfd):
     run("contest tournament open early --format swiss")
     for source, complaint in (("early", "has not finished"), ("erly", "choose from early")):
         assert complaint in refusal_of(capfd, "contest", "tournament", "open", "finals", "--from", source)
+
+
+def test_seeds_wait_for_a_tournament_that_was_opened_again(run, qualifier, capfd):
+    run("contest tournament open finals --format knockout --from qualifier")
+    run(f"contest replay {qualifier[2][0]}")
+    assert "has not finished" in refusal_of(capfd, "contest", "tournament", "start", "finals", "--everyone")
+
+
+@pytest.mark.parametrize("kind", ["swiss", "knockout"])
+def test_teams_stay_on_the_ladder_until_the_start(folder, run, kind):
+    run(f"contest tournament open cup --format {kind}")
+    with folder.store() as store:
+        store.decisions.record([CheckIn(tournament="cup", team=team) for team in TEAMS])
+        assert not store.contest.progress("cup").contenders
+        run("contest tournament start cup")
+        assert set(store.contest.progress("cup").contenders) == set(TEAMS)
+
+
+def test_a_new_result_does_not_have_the_earlier_ones_read_again(folder, run):
+    run("contest tournament open cup --format swiss --top 4")
+    run("contest tournament start cup --everyone")
+    play_round(folder, "cup")
+    with folder.store() as store:
+        before = store.contest.progress("cup").records
+        play_round(folder, "cup")
+        store.catch_up()
+        after = store.contest.progress("cup").records
+        assert after == store.index.of_tournament("cup")
+    assert (len(after), list(map(id, after[:4]))) == (8, list(map(id, before)))
 
 
 def test_a_verdict_says_what_stays_and_a_redraw_pairs_it_again(folder, run, qualifier):

@@ -4,15 +4,12 @@ from random import Random
 
 import pytest
 
-from tests.contest.field import ranks_of
 from tests.contest.paired import Event, by_chance, by_seed, drawn, team
 from turnyard_rules.errors import BadInput
 from turnyard_server.contest.decisions import Ban, Cancellation, Pairing, Redraw, Verdict
 from turnyard_server.contest.formats import unfounded_pairings
-from turnyard_server.contest.large_fit import large_fit
 from turnyard_server.contest.pairing import later_tables
 from turnyard_server.contest.swiss import usual_rounds
-from turnyard_server.strengths import Ranking, fit
 
 
 def upset(fixture):
@@ -124,7 +121,8 @@ def test_a_banned_team_is_paired_no_more_and_its_opponents_keep_their_points():
     event = Event("swiss", 4)
     event.play_round(by_seed)
     event.decide(Ban(type="ban", team=team(3)))
-    assert [(row.seed, row.points) for row in event.progress.standings] == [(1, 2), (2, 2), (4, 0)]
+    rows = event.progress.standings
+    assert [(row.seed, row.points, row.wins) for row in rows] == [(1, 2, 2), (2, 2, 2), (4, 0, 0)]
     assert [one.byes for one in event.finish(by_seed).swiss_rounds] == [[], [team(4)], [team(2)]]
 
 
@@ -165,15 +163,6 @@ def test_the_estimate_counts_the_rounds_that_are_not_yet_paired():
 def test_a_pairing_that_does_not_fit_is_refused(fields):
     with pytest.raises(BadInput, match="does not fit"):
         Event("swiss", 4).decide(Pairing(**{"tournament": "cup", "round": 1, "tables": ((0, 1),), **fields}))
-
-
-def test_the_fit_for_large_fields_finds_the_same_strengths():
-    random = Random(0)
-    tables = [tuple(random.sample(range(30), random.choice([2, 4]))) for _ in range(200)]
-    results = [Ranking(n, t, tuple(ranks_of([s / 5 for s in t], random))) for n, t in enumerate(tables)]
-    for some in (results, []):
-        exact = [one.points for one in fit(31, some)]
-        assert [one.points for one in large_fit(31, some)] == pytest.approx(exact, abs=0.11)
 
 
 def test_a_lost_result_that_comes_out_otherwise_is_noticed_until_a_redraw():

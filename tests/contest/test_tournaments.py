@@ -8,6 +8,7 @@ from tests.contest.field import interval_coverage, ranks_of
 from tests.contest.results import record, started
 from turnyard_rules.errors import BadInput
 from turnyard_server.contest.decisions import Ban, Verdict
+from turnyard_server.contest.large_fit import large_fit
 from turnyard_server.contest.schedule import draw_schedule, tables_in_round
 from turnyard_server.contest.tournaments import Progress
 from turnyard_server.strengths import Ranking, fit
@@ -133,3 +134,12 @@ def test_a_fixture_counts_once_whatever_the_order_in_which_its_matches_seem_to_h
     assert [one.repeats for one in progress_of([repeats[0], first, *others], replay, again).pending] == [
         again.match
     ]
+
+
+def test_the_fit_for_large_fields_finds_the_same_strengths():
+    random = Random(0)
+    tables = [tuple(random.sample(range(30), random.choice([2, 4]))) for _ in range(200)]
+    results = [Ranking(n, t, tuple(ranks_of([s / 5 for s in t], random))) for n, t in enumerate(tables)]
+    for some in (results, []):
+        exact = [one.points for one in fit(31, some)]
+        assert [one.points for one in large_fit(31, some)] == pytest.approx(exact, abs=0.11)

@@ -20,8 +20,7 @@ from turnyard_server.store.files import file_errors
 from turnyard_server.wording import moment_text
 
 # On a narrow terminal, the first goes first.
-_SPARE_COLUMNS = ("version", "sigma", "mu", "crashes", "misses", "no_shows", "draws", "wins")
-_SPARE_BESIDE_POINTS = ("version", "low", "high", "draws", "byes", "no_shows", "wins", "strength", "matches")
+_SPARE_COLUMNS = ("version", "sigma", "mu", "crashes", "misses", "byes", "no_shows", "draws", "wins")
 _IN_HALVES = ("points", "buchholz")
 
 
@@ -81,14 +80,7 @@ def print_rows(table: Standings) -> None:
         return
     console, headings = terminal.console(), list(table.headings)
     unbounded = console.options.update_width(10_000)
-    spares: Sequence[str] = _SPARE_COLUMNS
-    if "points" in headings:  # What decides the rank goes next to it.
-        first_own = headings.index("points")
-        headings, spares = (
-            [*headings[:2], *headings[first_own:], *headings[2:first_own]],
-            _SPARE_BESIDE_POINTS,
-        )
-    for spare in (heading for heading in spares if heading in table.headings):
+    for spare in (heading for heading in _SPARE_COLUMNS if heading in table.headings):
         if console.measure(_laid_out(table, headings), options=unbounded).maximum <= console.width:
             break
         headings.remove(spare)

@@ -133,8 +133,15 @@ class Index:
     def repeat_of(self, match: str) -> MatchRecord | None:
         return next(iter(self._select("repeats = ?", match)), None)
 
-    def of_tournament(self, name: str) -> list[MatchRecord]:
-        return self._select("tournament = ? ORDER BY ended_at_ms, id", name)
+    def of_tournament(self, name: str, known: Iterable[MatchRecord] = ()) -> list[MatchRecord]:
+        """Return its matches in the order in which they ended. Those in `known` are not parsed again."""
+        parsed = {_rating_order(record): record for record in known}
+        query = "SELECT ended_at_ms, id, record FROM matches WHERE tournament = ?"
+        with self._snapshot() as sql:
+            return [
+                parsed.get((ended_at_ms, match)) or MatchRecord.model_validate_json(stored)
+                for ended_at_ms, match, stored in sorted(sql.execute(query, (name,)))
+            ]
 
     def count_of_tournament(self, name: str) -> int:
         with self._snapshot() as sql:

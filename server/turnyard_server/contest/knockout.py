@@ -99,7 +99,7 @@ class KnockoutProgress(PairedProgress):
 
     @property
     def contenders(self) -> list[str]:
-        if self.tournament.cancelled or self.bracket is None or self._is_over:
+        if self.tournament.cancelled or self.tournament.start is None or self._is_over:
             return []
         if not self.round:
             return list(self.teams)
@@ -144,10 +144,8 @@ class KnockoutProgress(PairedProgress):
             if entry.seed and entry.place:
                 reached[entry.seed - 1] = self.rounds - 1, entry.place
         teams = [team for team in range(len(self.teams)) if team not in self._banned]
-        rows = [
-            row._replace(points=self._points[team], reached=reached[team][0], seed=team + 1)
-            for team, row in zip(teams, self._unranked([self.teams[team] for team in teams]), strict=True)
-        ]
+        unranked = self._placings()
+        rows = [unranked[team]._replace(reached=reached[team][0]) for team in teams]
         places = self.tournament.opening.seats + 1
         merits = [reached[team][0] * places - reached[team][1] for team in teams]
         return sorted(ranked(rows, merits), key=lambda row: (row.rank, row.seed))

@@ -11,8 +11,9 @@ from turnyard_protocol.messages import name_key
 from turnyard_server.contest.decisions import Pairing
 from turnyard_server.contest.records import MatchRecord
 from turnyard_server.contest.schedule import Group
+from turnyard_server.contest.standings import Placing
 from turnyard_server.contest.state import ContestState, Tournament
-from turnyard_server.contest.tournaments import TURNAROUND_S, Fixture, Progress, rotations
+from turnyard_server.contest.tournaments import TURNAROUND_S, Fixture, Progress, placing_of, rotations
 
 
 @dataclass
@@ -33,8 +34,9 @@ class PairedProgress(Progress, ABC):
     def __init__(self, tournament: Tournament, records: Sequence[MatchRecord], state: ContestState) -> None:
         super().__init__(tournament, records, state)
         self._by_number = {fixture.number: fixture for fixture in self.fixtures}
-        self.records = [record for record in records if self._belongs(record)]
         self.set_aside = [record for record in records if not self._belongs(record)]
+        set_aside = {record.match for record in self.set_aside}
+        self.records = [record for record in records if record.match not in set_aside]
 
     @abstractmethod
     def next_pairing(self) -> Pairing | None:
@@ -85,6 +87,18 @@ class PairedProgress(Progress, ABC):
     @cached_property
     def _banned(self) -> set[int]:
         return {team for team, name in enumerate(self.teams) if self._state.is_banned(name)}
+
+    def _placings(self) -> list[Placing]:
+        """Return each team's row by seed, still unranked. Its matches against banned teams count too."""
+        seats_of: dict[str, list[tuple[MatchRecord, int]]] = {name_key(name): [] for name in self.teams}
+        for number, record in self.results.items():
+            if record.match not in self._state.void:
+                for seat, team in enumerate(self._by_number[number].teams):
+                    seats_of[team].append((record, seat))
+        return [
+            placing_of(name, seats_of[name_key(name)])._replace(points=self._points[team], seed=team + 1)
+            for team, name in enumerate(self.teams)
+        ]
 
     def _table_result(self, teams: Group, fixtures: range) -> TableResult:
         table = TableResult(teams, dict.fromkeys(teams, 0.0))

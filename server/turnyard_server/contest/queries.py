@@ -37,9 +37,12 @@ class Contest:
     def progress(self, name: str) -> Progress:
         state = self.state()
         tournament, stamp = state.tournament(name), (state, self.index.count_of_tournament(name))
-        if name not in self._progress or self._progress[name][0] != stamp:
-            self._progress[name] = stamp, progress_of(tournament, self.index.of_tournament(name), state)
-        return self._progress[name][1]
+        known_stamp, known = self._progress.get(name, (None, None))
+        if known is not None and known_stamp == stamp:
+            return known
+        records = self.index.of_tournament(name, known.records if known else ())
+        self._progress[name] = stamp, (progress := progress_of(tournament, records, state))
+        return progress
 
     def seconds_left(self, progress: Progress) -> float | None:
         """Return None if no match of the game has been timed yet."""

@@ -1,6 +1,7 @@
 """What the standings need to know of a finished match."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from itertools import chain
 from typing import Self
 
@@ -44,10 +45,7 @@ class MatchRecord(Summary):
     @property
     def placings(self) -> tuple[int, ...]:
         """The ranks that count. Whatever the game made of an empty seat, it comes last."""
-        absent = self.stake.absent or ()
-        return ranks_by(
-            [(0, 0) if seat in absent else (1, -rank) for seat, rank in enumerate(self.outcome.rated_ranks)]
-        )
+        return _placings(self.outcome.rated_ranks, self.stake.absent or ())
 
     @property
     def points(self) -> list[float]:
@@ -77,6 +75,11 @@ class MatchRecord(Summary):
         if placings[seat] == 1 or not scores:
             return None
         return max(scores[placings.index(1)], 1) / max(scores[seat], 1)
+
+
+@lru_cache(maxsize=4096)  # Standings ask often, and matches end in few different orders.
+def _placings(ranks: tuple[int, ...], absent: tuple[int, ...]) -> tuple[int, ...]:
+    return ranks_by([(0, 0) if seat in absent else (1, -rank) for seat, rank in enumerate(ranks)])
 
 
 def record_of(log: MatchLog) -> MatchRecord | None:

@@ -6,6 +6,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
 from turnyard_rules.errors import BadInput, quoted
+from turnyard_server.contest.decisions import Format
 from turnyard_server.contest.history import RatingEntry
 from turnyard_server.store.spreadsheets import csv_bytes
 from turnyard_server.wording import EPOCH, LAST_MS, MILLISECOND, moment_text
@@ -30,7 +31,7 @@ class Standing(NamedTuple):
 
 
 class Placing(NamedTuple):
-    """A team in a tournament."""
+    """A team in a tournament. The fields that its format lacks are 0."""
 
     rank: int
     team: str
@@ -42,17 +43,20 @@ class Placing(NamedTuple):
     wins: int
     draws: int
     no_shows: int
-    points: float | None = None
-    buchholz: float | None = None
+    points: float = 0.0
+    buchholz: float = 0.0
     """The sum of its opponents' points."""
-    byes: int | None = None
-    reached: int | None = None
+    byes: int = 0
+    reached: int = 0
     """Its last round in a knockout."""
-    seed: int | None = None
+    seed: int = 0
 
 
-_IN_EVERY_FORMAT = tuple(name for name in Placing._fields if name not in Placing._field_defaults)
-_BY_FORMAT = {"swiss": ("points", "buchholz", "byes", "seed"), "knockout": ("points", "reached", "seed")}
+_OWN_COLUMNS: dict[Format, tuple[str, ...]] = {
+    "round-robin": ("strength", "low", "high"),
+    "swiss": ("points", "buchholz", "seed", "byes"),
+    "knockout": ("reached", "points", "seed"),
+}
 
 
 Row = TypeVar("Row", Standing, Placing)
@@ -64,18 +68,20 @@ class Standings(NamedTuple):
     as_of_ms: int | None = None
     tournament: str | None = None
     phase: str | None = None
-    format: str = "round-robin"
+    format: Format = "round-robin"
 
     @property
     def headings(self) -> tuple[str, ...]:
-        return _IN_EVERY_FORMAT + _BY_FORMAT.get(self.format, ()) if self.tournament else Standing._fields
+        if self.tournament is None:
+            return Standing._fields
+        return "rank", "team", "version", *_OWN_COLUMNS[self.format], "matches", "wins", "draws", "no_shows"
 
     def as_json(self) -> dict[str, Any]:
         return {
             "game": self.game,
             "tournament": self.tournament,
             "phase": self.phase,
-            **({"format": self.format} if self.format in _BY_FORMAT else {}),
+            **({"format": self.format} if self.format != "round-robin" else {}),
             "as_of": None if self.as_of_ms is None else moment_text(self.as_of_ms),
             "standings": [dict(zip(self.headings, cells, strict=True)) for cells in self._cells()],
         }

@@ -46,12 +46,14 @@ class SwissProgress(PairedProgress):
 
     @property
     def matches(self) -> int:
-        teams = len(self._in_order)
+        teams = len(self.teams) - len(self._banned)
         return len(self.fixtures) + self._rounds_to_pair * (teams - teams % self.tournament.opening.seats)
 
     @property
     def contenders(self) -> list[str]:
-        return [self.teams[team] for team in self._in_order] if self._rounds_to_pair else []
+        if self.tournament.start is None or not self._rounds_to_pair:
+            return []
+        return [name for team, name in enumerate(self.teams) if team not in self._banned]
 
     @cached_property
     def swiss_rounds(self) -> list[SwissRound]:
@@ -65,16 +67,12 @@ class SwissProgress(PairedProgress):
     def standings(self) -> list[Placing]:
         if self.tournament.start is None:
             return []
-        rows = self._unranked([self.teams[team] for team in self._in_order])
+        rows = self._placings()
         return [
-            row._replace(
-                rank=rank,
-                points=self._totals[team],
-                buchholz=self._buchholz(team),
-                byes=self._byes[team],
-                seed=team + 1,
+            rows[team]._replace(
+                rank=rank, points=self._totals[team], buchholz=self._buchholz(team), byes=self._byes[team]
             )
-            for rank, (team, row) in enumerate(zip(self._in_order, rows, strict=True), start=1)
+            for rank, team in enumerate(self._in_order, start=1)
         ]
 
     def next_pairing(self) -> Pairing | None:

@@ -15,10 +15,10 @@ from turnyard_server.contest.records import MatchRecord
 from turnyard_server.contest.schedule import Group, tables_in_round
 from turnyard_server.contest.standings import UNRANKED, Placing, ranked
 from turnyard_server.contest.state import ContestState, Tournament
-from turnyard_server.strengths import Ranking, Strength, fit
+from turnyard_server.strengths import Ranking, fit
 
 TURNAROUND_S = 1.0  # For a bot to be started again and to reconnect.
-EXACT_FIT_TEAMS_MAX = 1000
+EXACT_FIT_TEAMS_MAX = 1000  # Only a round robin of larger tables can have more.
 
 
 class Fixture(NamedTuple):
@@ -151,17 +151,13 @@ class Progress:
     @cached_property
     def standings(self) -> list[Placing]:
         """Rank the teams that have played, as if void matches and banned teams had not been."""
-        playing = {team for _, seats in self._counted for team in seats}
-        rows = self._unranked([name for name in self.teams if name_key(name) in playing])
-        return ranked(rows, [row.strength for row in rows])
-
-    def _unranked(self, teams: Sequence[str]) -> list[Placing]:
-        """Return these teams' strengths and counts. They include every team of a match that counts."""
+        counted = list(self._counted())
         seats_of: defaultdict[str, list[tuple[MatchRecord, int]]] = defaultdict(list)
-        for record, seats in self._counted:
+        for record, seats in counted:
             for team, seat in seats.items():
                 seats_of[team].append((record, seat))
-        if not (names := sorted(teams)):
+        names = sorted(name for name in self.teams if name_key(name) in seats_of)
+        if not names:
             return []
         places = {name_key(name): place for place, name in enumerate(names)}
         results = [
@@ -170,21 +166,22 @@ class Progress:
                 teams=tuple(places[team] for team in seats),
                 ranks=tuple(map(record.placings.__getitem__, seats.values())),
             )
-            for record, seats in self._counted
+            for record, seats in counted
         ]
         fitted = (fit if len(names) <= EXACT_FIT_TEAMS_MAX else large_fit)(len(names), results)
-        strengths = dict(zip(names, fitted, strict=True))
-        return [_placing(name, strengths[name], seats_of[name_key(name)]) for name in teams]
+        rows = [
+            placing_of(name, seats_of[name_key(name)])._replace(strength=strength, low=low, high=high)
+            for name, (strength, low, high) in zip(names, fitted, strict=True)
+        ]
+        return ranked(rows, [row.strength for row in rows])
 
-    @cached_property
-    def _counted(self) -> list[tuple[MatchRecord, dict[str, int]]]:
-        """Each match that counts, with the seat of each team that counts."""
-        teams, counted = set(map(name_key, self.teams)) - self._state.banned, []
+    def _counted(self) -> Iterator[tuple[MatchRecord, dict[str, int]]]:
+        """Yield each match that counts, with the seat of each team that counts."""
+        teams = set(map(name_key, self.teams)) - self._state.banned
         for record in self.results.values():
             seats = {team: seat for seat, team in enumerate(map(name_key, record.names)) if team in teams}
             if len(seats) > 1 and record.match not in self._state.void:
-                counted.append((record, seats))
-        return counted
+                yield record, seats
 
     def _fixtures(self) -> Iterator[Fixture]:
         if (start := self.tournament.start) is None:
@@ -196,16 +193,20 @@ class Progress:
                 yield Fixture(game, teams, names, self.tournament, next(numbers), round_number, round_number)
 
 
-def _placing(name: str, strength: Strength, seats: Sequence[tuple[MatchRecord, int]]) -> Placing:
+def placing_of(name: str, seats: Sequence[tuple[MatchRecord, int]]) -> Placing:
+    """Count a team's matches, each given with its seat. Its format adds the rank and what decides that."""
     versions = {record.entrants[seat].version for record, seat in seats}
+    firsts = [record.won(seat) for record, seat in seats if record.placings[seat] == 1]
     return Placing(
         UNRANKED,
         name,
         " ".join(sorted(filter(None, versions))),
-        *strength,
+        strength=0.0,
+        low=0.0,
+        high=0.0,
         matches=len(seats),
-        wins=sum(record.won(seat) for record, seat in seats),
-        draws=sum(record.placings[seat] == 1 and not record.won(seat) for record, seat in seats),
+        wins=firsts.count(True),
+        draws=firsts.count(False),
         no_shows=sum(seat in (record.stake.absent or ()) for record, seat in seats),
     )
 
