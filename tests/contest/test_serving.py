@@ -185,9 +185,26 @@ async def test_a_tournament_from_check_in_through_a_restart_to_its_final_standin
 async def test_scores_under_fog_are_hidden_while_their_map_may_come_again(serving, folder, from_files):
     game_map = created(folder, folder.play("ada", "bob", game="ants")).map
     async with serving("ants", maps=(game_map,) * from_files) as session:
-        await session.until_shown("/bots/bob", "Worst losses")
+        await until(lambda: not session.scheduler.fixtures.loading)
         assert (await session.page("/bots/bob")).count(">hidden<") == 2 * from_files
         assert (b'"scores":[]' in (await session.bundle())["results.jsonl"]) == from_files
+
+
+async def test_scores_under_fog_are_hidden_until_the_server_knows_what_is_owed(serving, folder, monkeypatch):
+    plan, may_plan = director.Director._plan, trio.Event()
+
+    async def plan_late(self):
+        await may_plan.wait()
+        await plan(self)
+
+    monkeypatch.setattr(director.Director, "_plan", plan_late)
+    folder.play("ada", "bob", game="ants")
+    async with serving("ants") as session:
+        await session.until_shown("/bots/bob", "Worst losses")
+        assert (await session.page("/bots/bob")).count(">hidden<") == 2
+        may_plan.set()
+        await until(lambda: not session.scheduler.fixtures.loading)
+        assert ">hidden<" not in await session.page("/bots/bob")
 
 
 async def test_a_fixture_cut_short_by_a_restart_is_resumed_and_not_played_twice(serving, folder):
