@@ -32,7 +32,7 @@ from turnyard_server.submissions.settings import SubmissionSettings
 
 PROCESSES_MAX = 256
 USUAL_GATHER_S = 30
-USUAL_FILL = ("greedy", "random")
+USUAL_FILL, NO_FILL = ("greedy", "random"), ("none",)
 
 Whole = Annotated[StrictInt, BeforeValidator(unquoted)]
 Switch = Annotated[StrictBool, BeforeValidator(unquoted)]
@@ -183,7 +183,7 @@ def _asked_sizes(config: Config, game: AnyGame) -> Sequence[int | None]:
 def _seating(
     config: Config, plans: Mapping[str, MatchPlan], sizes: Sequence[int], maps: tuple[GameMap, ...]
 ) -> SeatingPolicy:
-    if config.fill_with and config.fill_after_s is None:
+    if config.fill_with and config.fill_after_s is None and not config.submissions:
         raise BadInput(f"{parameter('fill_with')} needs {parameter('fill_after_s')}")
     # Asked for one size, an open server seats any full table. A closed one hosts a contest, so it mixes.
     at_once = len(sizes) == 1 and bool(config.seats or config.map or config.rematch) and not config.closed
@@ -198,11 +198,13 @@ def _seating(
 
 
 def _fill_with(config: Config, game: AnyGame) -> tuple[str, ...]:
-    kinds = tuple(dict.fromkeys(kind.removeprefix(HOUSE_PREFIX) for kind in config.fill_with or USUAL_FILL))
-    if config.fill_after_s is None:
-        return kinds
-    if not config.fill_with:
-        kinds = tuple(kind for kind in kinds if house_bot(game, kind)) or kinds
+    """With uploads, house bots fill in unasked, or the first team would have no match until a second came."""
+    if config.fill_after_s is None and (not config.submissions or config.fill_with == NO_FILL):
+        return ()
+    kinds = tuple(dict.fromkeys(kind.removeprefix(HOUSE_PREFIX) for kind in config.fill_with))
+    kinds = kinds or tuple(kind for kind in USUAL_FILL if house_bot(game, kind))
+    if not kinds and config.fill_after_s is not None:
+        kinds = USUAL_FILL  # They were asked for, so the check below says that the game has none.
     for kind in kinds:
         with error_context(parameter("fill_with")):
             parse_bot(HOUSE_PREFIX + kind, game)

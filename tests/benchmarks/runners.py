@@ -23,7 +23,9 @@ def measure(folder, turns, matches):
     """Return a match's seconds of wall time, of the server's CPU and of the runner's, and its log's size."""
     (folder / "bot").mkdir()
     (folder / "bot" / "MyBot.py").write_text(IDLE_BOT)
-    with serving(folder, "--submissions", "--game", "planetwars", "--set", f"max_turns={turns}") as server:
+    with serving(
+        folder, "--submissions", "--fill-with=none", "--game", "planetwars", "--set", f"max_turns={turns}"
+    ) as server:
         for name in ("ada", "bob"):
             turnyard(folder, "submit", server.site, "bot", "--name", name, "--game", "planetwars")
 

@@ -71,7 +71,15 @@ def play_through_kills(folder, teams, rounds):
 
     with ExitStack() as stack:
         cluster = stack.enter_context(dask_cluster(folder))
-        start = partial(RunningServer, folder, "--submissions", "--scheduler", cluster.address, *options)
+        start = partial(
+            RunningServer,
+            folder,
+            "--submissions",
+            "--fill-with=none",
+            "--scheduler",
+            cluster.address,
+            *options,
+        )
         servers = [start()]
         stack.callback(lambda: servers[-1].stop(signal.SIGKILL))
         for name in (f"team{number}" for number in range(teams)):

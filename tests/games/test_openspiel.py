@@ -364,7 +364,7 @@ def test_hosted_poker_is_hidden_from_spectators_and_outlives_kill_9(tmp_path):
 def test_uploaded_bots_play_a_hosted_game_whose_rules_the_site_serves(tmp_path):
     write_folder(tmp_path, {"bot/go on": "", "bot/bot.py": CALLER})
     options = ["--game", "openspiel-leduc_poker"]
-    with serving(tmp_path, "--submissions", *options, *PATIENT) as server:
+    with serving(tmp_path, "--submissions", "--fill-with=none", *options, *PATIENT) as server:
         assert 'href="/rules/openspiel-leduc_poker"' in ask(f"{server.site}/connect").text
         assert "information_state" in ask(f"{server.site}/rules/openspiel-leduc_poker").text
         assert ask(f"{server.site}/rules/openspiel-chess").status == 404

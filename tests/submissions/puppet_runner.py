@@ -154,7 +154,7 @@ async def taking_uploads(
     **settings,
 ):
     plan = quick_plan(GAME, turns).with_time(setup_ms=60_000, turn_ms=60_000)
-    seating = SeatingPolicy(gather_s=30, fill_after_s=60 if fill else None, fill_with={GAME: ("random",)})
+    seating = SeatingPolicy(gather_s=30, fill_with={GAME: ("random",) if fill else ()})
     policy = Policy(
         {GAME: plan}, seats, closed=closed, heartbeats=False, seating=seating, limits=limits or Limits()
     )

@@ -77,7 +77,7 @@ def test_a_data_folder_of_the_first_release_takes_an_upload(tmp_path):
 @needs_chromium
 def test_a_student_with_only_a_browser_gets_a_rating_and_the_cause_of_each_failure(tmp_path):
     with (
-        serving(tmp_path, *UPLOADS, "--fill-after-s=1", "--limit=placement_matches=1") as server,
+        serving(tmp_path, *UPLOADS, "--limit=placement_matches=1") as server,
         chromium() as browser,
     ):
         page = watched(browser)

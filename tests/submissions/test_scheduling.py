@@ -143,7 +143,7 @@ async def test_remote_bots_meet_uploads_and_stand_in_for_their_own(serve):
             assert len(set(record.names)) == 2
 
 
-async def test_a_lone_upload_is_placed_against_house_bots_if_the_organiser_wants_them(serve):
+async def test_a_lone_upload_is_placed_against_house_bots(serve):
     async with serve(fill=True, placement_matches=1) as contest:
         await contest.upload("a")
         await contest.finished(1)

@@ -32,3 +32,17 @@ def test_true_is_not_taken_for_a_limit_of_one(read):
 def test_uploads_need_a_clock(read):
     with pytest.raises(BadInput, match="could keep its runner for ever"):
         policy_of(read("", no_clock=True))
+
+
+@pytest.mark.parametrize(
+    ("options", "house_bots"),
+    [
+        ({}, ()),
+        ({"submissions": True}, ("greedy", "random")),
+        ({"submissions": True, "fill_with": "random"}, ("random",)),
+        ({"submissions": True, "fill_with": "none"}, ()),
+    ],
+)
+def test_house_bots_fill_in_unasked_only_for_uploads(options, house_bots):
+    seating = policy_of(load_config(None, {"game": "ants", **options}, ())).seating
+    assert (seating.fill_with["ants"], seating.fill_after_s) == (house_bots, None)

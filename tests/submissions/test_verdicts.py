@@ -24,7 +24,9 @@ def test_the_verdict_is_in_the_log_and_the_output_shows_no_data_folder(tmp_path)
     peek = f"print(os.path.exists({str(tmp_path / 'data')!r}), file=sys.stderr)"
     greedy = f"{peek}; a = b'x' * 2**28; time.sleep(30)"
     limits = ["--limit", "memory_mib=128", "--limit", "matches_per_day=1"]
-    with serving(tmp_path, "--submissions", "--game", "planetwars", *limits, *PATIENT) as server:
+    with serving(
+        tmp_path, "--submissions", "--fill-with=none", "--game", "planetwars", *limits, *PATIENT
+    ) as server:
         for name, deed in (("greedy", greedy), ("modest", "pass")):
             (tmp_path / name).mkdir()
             (tmp_path / name / "MyBot.py").write_text(BOT.format(deed=deed))

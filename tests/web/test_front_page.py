@@ -81,6 +81,7 @@ def test_the_list_of_matches_keeps_its_addresses(site, path):
 def test_without_uploads_the_steps_lead_to_connect_for_the_chosen_game(site):
     page = ask(f"{site}/?play=planetwars").text
     assert re.search(r"turnyard connect \S+ my-bot --name NAME --game planetwars --token TOKEN<", page)
+    assert "It plays as soon as 2 teams are connected." in page
     assert re.search("Planet Wars leaders.* 1 ?ada.* 2 ?bob", words(page))
     assert "No bot is rated yet" in ask(f"{site}/?play=ants").text
     kit = files_in(ask(site + re.search('href="(/starters/[^"]*)"', page)[1]).body)

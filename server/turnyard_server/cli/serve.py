@@ -52,9 +52,9 @@ class ServerFlags:
     gather_s: int | None = None
     """How long a bot may wait for fresh opponents while others play (30; 0 if open with one --seats)."""
     fill_after_s: int | None = None
-    """Give the empty seats to house bots once a team has waited this long (never)."""
+    """Give the empty seats to house bots once a connected bot has waited this long (never)."""
     fill_with: str | None = None
-    """The house bots for that, such as greedy,random (those two)."""
+    """The house bots for that, and for an upload that has no opponent yet; or none (greedy,random)."""
     processes: int | None = None
     """Referee in this many processes (on Linux one for each core, up to 8). 1 keeps all in one process."""
     closed: Flag = False

@@ -129,9 +129,9 @@ class ContestScheduler(Scheduler):
 
     def house_seats(self, game: str, count: int) -> list[HouseSeat]:
         """Return house bots for a table's empty seats, or none if it is not to be filled now."""
-        if self.policy.seating.fill_after_s is None or count < 1 or not self.has_house_bots(count):
+        kinds = self.policy.seating.fill_with.get(game)
+        if not kinds or count < 1 or not self.has_house_bots(count):
             return []
-        kinds = self.policy.seating.fill_with[game]
         return [HouseSeat(name, game) for name in house_names(self._random.sample(kinds, len(kinds)), count)]
 
     def has_house_bots(self, count: int) -> bool:

@@ -122,7 +122,7 @@ class UploadScheduler(ContestScheduler):
         if not self._runners.offers([version.language]):
             return self._runners.lack_of(version.language)
         queue = self._queues[game]
-        meets_house_bots = self.policy.seating.fill_after_s is not None and queue.is_new(team)
+        meets_house_bots = self.policy.seating.fill_with.get(game) and queue.is_new(team)
         if (
             len((queue.versions.keys() | self.attendance[game].around()) - self.state.banned) < seats
             and not meets_house_bots

@@ -19,9 +19,9 @@ class SeatingPolicy:
     shuffle: bool = False
     """Otherwise seats go by order of arrival."""
     fill_after_s: float | None = None
-    """When house bots take the empty seats; None is never."""
+    """When house bots take the empty seats beside connected bots; None is never."""
     fill_with: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    """The names of those house bots, by game."""
+    """The names of those house bots, by game. They also give a new upload its placement matches, at once."""
     maps: tuple[GameMap, ...] = ()
     """The maps to draw from, if the server hosts a single game."""
 
