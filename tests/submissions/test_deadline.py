@@ -148,9 +148,9 @@ async def test_an_upload_counts_by_its_last_byte_however_late_it_is_stored_and_b
             for name, text in bodies.items():
                 uploads[name] = await begin_upload(contest, name, len(body := upload_of(text)))
                 await uploads[name].send_all(body[:-1] if name == "cy" else body)
-            await until(lambda: sum(choice.version is None for choice in versions.choices()) == 3)
+            await until(lambda: sum(choice.version is None for choice in versions.choices()) == 4)
             wall.ahead_s = 61
-            with pytest.raises(BadInput, match="still to be built for ada, bob, di;"):
+            with pytest.raises(BadInput, match="still to be built for ada, bob, cy, di;"):
                 await start_final(contest)
         await uploads["cy"].send_all(upload_of("slow")[-1:])
         assert [await status_of(stream) for stream in uploads.values()] == [200, 200, 403, 200]

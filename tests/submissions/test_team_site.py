@@ -47,10 +47,11 @@ async def statuses(site):
     return [version["status"] for version in (await site.get("/api/team")).json()["versions"]]
 
 
-async def begin_upload(contest, name, length):
+async def begin_upload(contest, name, length, digest=None):
     """Send an upload's headers and none of its body."""
     stream = await trio.open_tcp_stream("127.0.0.1", httpx.URL(contest.service.site_url).port)
     head = f"POST {VERSIONS} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n"
+    head += f"Content-Digest: {digest}\r\n" if digest else ""
     await stream.send_all(
         f"{head}Authorization: Basic {Credentials(name, token_of(name)).encoded()}\r\n\r\n".encode()
     )

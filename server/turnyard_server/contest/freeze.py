@@ -28,7 +28,7 @@ class Entry(NamedTuple):
     status: Literal["frozen", "open", "building", "lost"]
     """`open` while the team may still change it, and `lost` if it was deleted or can no longer be built."""
     version: str | None
-    """None while an upload that came in time is still being stored."""
+    """None while an upload or an activation that began in time is not yet stored."""
     chosen_ms: int | None
     """When it was uploaded, or made active again. A tournament does not record that."""
     source_sha256: str | None

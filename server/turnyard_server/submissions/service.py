@@ -84,6 +84,9 @@ class Submissions:
         self._silences = Silences()
         # One change at a time: unpacking takes memory, and an older reading must not replace a newer one.
         self._changing = trio.Lock()
+        self._team_locks: defaultdict[str, trio.StrictFIFOLock] = defaultdict(trio.StrictFIFOLock)
+        # The database has one writer. A crowd that waited for it in threads would leave none for other work.
+        self._recording = trio.CapacityLimiter(1)
 
     @property
     def disk_obstacle(self) -> str | None:
@@ -107,7 +110,7 @@ class Submissions:
 
     async def run(self, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> None:
         """Report ready once the active versions are known, and then start builds until cancelled."""
-        await self._change(None, partial(self.versions.forget_arrival, None))
+        await self._change(None, partial(self.versions.forget_pending, None))
         await self._measure_disk()
         async with open_tasks() as self._builds:
             self._builds.start_soon(self._watch_disk)
@@ -120,17 +123,28 @@ class Submissions:
                 await trio.sleep(POLL_S)
 
     @asynccontextmanager
-    async def arriving(self, name: str, game: str, at_ms: int) -> AsyncIterator[None]:
-        """Hold up the start of a tournament while the block stores an upload that came in time."""
-        number = await trio.to_thread.run_sync(self.versions.note_arrival, name, game, at_ms)
+    async def choosing(self, name: str, game: str, at_ms: int) -> AsyncIterator[None]:
+        """Hold up the start of a tournament while the block stores an upload or an activation.
+
+        A team's blocks run in the order in which they began, so that no earlier choice replaces a later one.
+        """
+        number = await self._record(partial(self.versions.note_pending, name, game, at_ms))
         try:
-            yield
+            async with self._team_locks[name_key(name)]:
+                yield
         finally:
             with trio.CancelScope(shield=True):
-                await trio.to_thread.run_sync(self.versions.forget_arrival, number)
+                await self._record(partial(self.versions.forget_pending, number))
+
+    async def count_upload(self, name: str) -> None:
+        """Raises `Refused` beyond the team's rate."""
+        await self._record(partial(self.versions.count_upload, name))
+
+    async def _record(self, write: Callable[[], Value]) -> Value:
+        return await trio.to_thread.run_sync(write, limiter=self._recording)
 
     async def submit(self, name: str, game: str, upload: bytes, at_ms: int | None = None) -> BotVersion:
-        """Store an upload that `versions.count_upload` has allowed. Raises `BadInput`."""
+        """Store an upload that `count_upload` has allowed. Raises `BadInput`."""
         self.check_game(game)
         version = await self._change(name, partial(self.versions.add, name, game, upload, at_ms))
         logger.info("version uploaded", name=name, game=game, version=version.version)

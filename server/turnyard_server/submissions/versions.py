@@ -1,5 +1,6 @@
 """Every team's uploaded versions and its challenges, on disk. The database is also the queue of builds."""
 
+import errno
 import hashlib
 import shutil
 import sqlite3
@@ -73,7 +74,7 @@ class Choice(NamedTuple):
     name: str
     game: str
     version: str | None
-    """None for an upload that has arrived, and is not stored yet."""
+    """None while its request is under way."""
     at_ms: int
 
 
@@ -109,17 +110,25 @@ class VersionStore:
                 raise Refused(f"a team may upload {most} times an hour; {_wait_for(first_ms, now_ms)}")
             sql.execute("INSERT INTO uploads VALUES (?, ?)", (name_key(name), now_ms))
 
+    def check_disk(self, more_bytes: int = 0) -> None:
+        """Raise `Refused` if the disk is nearly full, or would be with so many bytes more."""
+        if not self._has_room(more_bytes):
+            raise Refused("the server's disk is nearly full; tell the organiser, and upload it again later")
+
+    def _has_room(self, more_bytes: int) -> bool:
+        return shutil.disk_usage(self._folder.parent).free - more_bytes >= SPARE_BYTES
+
     def scratch_file(self) -> IO[bytes]:
         """Open a nameless file for an upload to arrive in. The system's temporary folder may be memory."""
         return TemporaryFile(dir=self._folder.parent)
 
-    def note_arrival(self, name: str, game: str, at_ms: int) -> int:
-        """Tell other processes of an upload that waits to be stored. Return a number for `forget_arrival`."""
+    def note_pending(self, name: str, game: str, at_ms: int) -> int:
+        """Tell other processes of a choice that is not stored yet. Return a number for `forget_pending`."""
         with self._database.transaction() as sql:
             query = "INSERT INTO choices (team, game, name, at_ms) VALUES (?, ?, ?, ?)"
             return sql.execute(query, (name_key(name), game, name, at_ms)).lastrowid or 0
 
-    def forget_arrival(self, number: int | None) -> None:
+    def forget_pending(self, number: int | None) -> None:
         """None stands for all, which a crash may have left."""
         with self._database.transaction() as sql:
             sql.execute(
@@ -132,6 +141,7 @@ class VersionStore:
         key = name_key(name), game, source.version
         language = language_of(source.archive, self._settings, game)
         if (known := self.find(name, game, source.version)) is None:
+            self.check_disk(len(source.archive))
             self._check_quota(name, len(source.archive))
         elif known.source_hash not in (None, source.sha256):
             raise BadInput(f"other files of yours are already version {source.version}; change any file")
@@ -168,10 +178,15 @@ class VersionStore:
             self._path(found.team, game, version, kind).unlink(missing_ok=True)
 
     def store_build(self, version: BotVersion, build: Build) -> None:
-        """Record how a build and its trial ended. A build that passes the team's quota has failed."""
+        """Record how a build and its trial ended. A build that exceeds the team's quota has failed.
+
+        A full disk raises `OSError` and leaves it queued, since after a deadline a failure would be final.
+        """
         if build.program is None:
             self._fail(version, build.log)
             return
+        if not self._has_room(len(build.archive)):
+            raise OSError(errno.ENOSPC, "the disk is nearly full")
         source_size = self.source_path(version).stat().st_size
         try:
             self._check_quota(version.name, source_size + len(build.archive) - version.size)
@@ -303,8 +318,6 @@ class VersionStore:
             return [_version_of(row) for row in sql.execute(query, values)]
 
     def _check_quota(self, name: str, more_bytes: int) -> None:
-        if shutil.disk_usage(self._folder.parent).free - more_bytes < SPARE_BYTES:
-            raise Refused("the server's disk is nearly full; tell the organiser, and upload it again later")
         with self._database.snapshot() as sql:
             (used,) = sql.execute(
                 "SELECT total(size) FROM versions WHERE team = ?", (name_key(name),)

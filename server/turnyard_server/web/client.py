@@ -2,8 +2,10 @@
 
 import io
 import ssl
+from base64 import b64encode
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from hashlib import sha256
 from pathlib import Path
 from typing import TypeVar
 
@@ -123,13 +125,16 @@ class SiteClient:
     def request(self, path: str, body: bytes | None = None) -> bytes:
         """GET the path, or POST the body to it."""
         content = bytearray()
+        headers = {"Accept-Encoding": "identity"}  # A compressed reply could expand past the limit.
+        if body:  # With it, an upload counts against a deadline from its start.
+            headers["Content-Digest"] = f"sha-256=:{b64encode(sha256(body).digest()).decode()}:"
         try:
             with httpx.stream(
                 "GET" if body is None else "POST",
                 self.url + path,
                 content=None if body is None else io.BytesIO(body),  # A file is sent in small pieces.
                 auth=self.credentials,
-                headers={"Accept-Encoding": "identity"},  # A compressed reply could expand past the limit.
+                headers=headers,
                 verify=self.endpoint.tls or False,  # Plain HTTP need not load the system's certificates.
                 timeout=httpx.Timeout(TIMEOUT_S, read=UNPACKING_S if body else TIMEOUT_S),
                 trust_env=False,

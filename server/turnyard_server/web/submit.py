@@ -15,6 +15,7 @@ from turnyard_server.submissions.settings import SubmissionSettings
 from turnyard_server.web.client import Busy, SiteClient
 
 POLL_S, RETRY_S, PATIENCE_S = 0.5, 2.0, 300.0
+SLOWDOWN_MAX = 20  # Those far back in the queue ask less often, so that a crowd leaves time for its builds.
 
 _ROOMY = SubmissionSettings(upload_mib=1024, unpacked_mib=4096, files=200_000)  # An organiser may allow more.
 
@@ -86,7 +87,7 @@ def submit_bot(
             if (progress := (submission.place, submission.obstacle)) != told:
                 told = progress
                 on_progress(submission)
-            time.sleep(POLL_S)
+            time.sleep(POLL_S * min(submission.place or 1, SLOWDOWN_MAX))
             submission = patiently(partial(client.request_json, f"{path}/{submission.version}", Submission))
     return submission
 

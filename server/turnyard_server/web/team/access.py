@@ -10,7 +10,6 @@ from turnyard_rules.errors import Refused
 from turnyard_server.contest.deadlines import check_before_deadline
 from turnyard_server.contest.director import Director
 from turnyard_server.labels import checked_name
-from turnyard_server.referee.clock import unix_ms
 from turnyard_server.store.accounts import Accounts
 from turnyard_server.web.credentials import credentials_of
 from turnyard_server.web.forms import check_same_origin
@@ -40,13 +39,12 @@ class TeamAccess:
             await self.admit(*sent)  # A name that was claimed while the server was open no longer counts.
         return team
 
-    def check_deadline(self, team: str) -> int:
-        """Return the present moment, or answer 403 if the team's bot is frozen by now."""
+    def check_deadline(self, team: str, at_ms: int) -> None:
+        """Answer 403 if the team's bot was frozen by that moment."""
         try:
-            check_before_deadline(self._director.scheduler.state, team, now_ms := unix_ms())
+            check_before_deadline(self._director.scheduler.state, team, at_ms)
         except Refused as refusal:
             raise HTTPException(403, sentence(refusal)) from None
-        return now_ms
 
     async def admit(self, name: str, token: str) -> str:
         """Let a team in as the port for bots would, which claims a free name on an open server."""

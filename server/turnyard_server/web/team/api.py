@@ -9,6 +9,7 @@ from starlette.responses import FileResponse, Response
 from starlette.routing import BaseRoute, Route
 
 from turnyard_runtime.tokens import check_token
+from turnyard_server.referee.clock import unix_ms
 from turnyard_server.submissions.service import Submissions
 from turnyard_server.submissions.versions import BotVersion
 from turnyard_server.web.credentials import credentials_of
@@ -56,22 +57,25 @@ class TeamApi:
         return json_response({"team": await self._access.admit(sent.name, check_token(sent.token))})
 
     async def _upload(self, request: Request) -> Response:
+        began_ms, game = unix_ms(), request.path_params["game"]  # Before any wait for the server.
         team = await self._access.writer(request)
-        return await self._describe(await self._receiver.receive(request, team, request.path_params["game"]))
+        return await self._describe(await self._receiver.receive(request, team, game, began_ms))
 
     async def _version(self, request: Request) -> Response:
         team = await self._access.reader(request)
         return await self._describe(await self._reports.version(team, **request.path_params))
 
     async def _activate(self, request: Request) -> Response:
+        at_ms = unix_ms()
         found = await self._reports.version(await self._access.writer(request), **request.path_params)
-        at_ms = self._access.check_deadline(found.name)
-        chosen = await self._submissions.activate(found.name, found.game, found.version, at_ms)
+        self._access.check_deadline(found.name, at_ms)
+        async with self._submissions.choosing(found.name, found.game, at_ms):
+            chosen = await self._submissions.activate(found.name, found.game, found.version, at_ms)
         return await self._describe(chosen)
 
     async def _delete(self, request: Request) -> Response:
         found = await self._reports.version(await self._access.writer(request), **request.path_params)
-        self._access.check_deadline(found.name)
+        self._access.check_deadline(found.name, unix_ms())
         await self._submissions.remove(found.name, found.game, found.version)
         return json_response({})
 

@@ -19,15 +19,27 @@ function tell(origin, text, { bad = false } = {}) {
 }
 
 /**
+ * With its Content-Digest, an upload counts against a deadline from its start. Only HTTPS pages can hash.
+ * @param {File} file
+ */
+async function digestOf(file) {
+  const hash = await crypto.subtle.digest("SHA-256", await file.arrayBuffer());
+  return `sha-256=:${btoa(String.fromCharCode(...new Uint8Array(hash)))}:`;
+}
+
+/**
  * Not `fetch`, which reports no progress of an upload.
  * @param {HTMLElement} origin Its `data-url` is the route, and its `data-method` is POST by default.
  * @param {File | URLSearchParams | null} body
  */
-function send(origin, body) {
+async function send(origin, body) {
   const request = new XMLHttpRequest();
   request.open(origin.dataset.method ?? "POST", origin.dataset.url ?? "");
   request.responseType = "json";
   if (body instanceof File) {
+    // A file that cannot be read fails again when it is sent, and is reported then.
+    const digest = isSecureContext && (await digestOf(body).catch(() => null));
+    if (digest) request.setRequestHeader("Content-Digest", digest);
     request.upload.onprogress = ({ loaded, total }) => {
       const percent = Math.floor((100 * loaded) / total);
       tell(origin, loaded < total ? `Uploading ${body.name}: ${percent}%` : `Unpacking ${body.name}…`);
