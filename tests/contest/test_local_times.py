@@ -23,13 +23,15 @@ def utc_ms(text):
         *("1.3.2027, 23:00", "1 March 2027 23:00", "1st mar 2027 at 11pm", "March 1, 2027 11:00 PM"),
         *("2027-03-01\u00a023:00", "2027-03-01 11:00\u202fpm", "Monday 1 March 2027, 23:00"),
         *("2027-03-01T22:00:00.000Z", "2027-03-01 17:00 -05:00", "2027-03-01 23:00+0100"),
+        *("Mon. Mar. 1, 2027 at 11:00 p.m.", "1st of March 2027 11 p.m", "2027\u201303\u201301 23:00"),
     ],
 )
 def test_the_usual_spellings_are_one_moment(typed):
     assert read_time(typed, BERLIN) == utc_ms("2027-03-01T22:00")
 
 
-def test_a_day_ends_at_24():
+def test_noon_and_the_end_of_a_day():
+    assert read_time("Sept 1 2027, 12 noon", "UTC") == utc_ms("2027-09-01T12:00")
     assert read_time("2027-02-28 24:00", "UTC") == utc_ms("2027-03-01T00:00")
 
 
@@ -73,6 +75,13 @@ def test_a_zone_is_found_by_its_city_and_those_that_mislead_are_refused():
         read_zone("Europe/Berln")
 
 
+def test_a_name_that_several_zones_end_in_is_not_guessed():
+    with pytest.raises(BadInput, match="may be Australia/West or Brazil/West"):
+        read_zone("west")
+    with pytest.raises(BadInput, match="may be Canada/Pacific or US/Pacific"):
+        read_zone("Pacific")
+
+
 def test_zones_are_known_on_a_machine_that_has_none():
     script = (
         "import zoneinfo; zoneinfo.reset_tzpath([]); from turnyard_server.contest.local_times import *;"
@@ -86,6 +95,9 @@ def test_days_keep_the_time_of_day_and_hours_their_length():
     assert time_after(eve, "+2 days", BERLIN) == read_time("2027-03-29 23:59", BERLIN)
     assert time_after(eve, "48h", BERLIN) == read_time("2027-03-30 00:59", BERLIN)
     assert time_after(eve, "1d 1h 2min", BERLIN) == read_time("2027-03-29 01:01", BERLIN)
+    assert time_after(eve, "1 week 2 hrs 5 mins", BERLIN) == read_time("2027-04-04 02:04", BERLIN)
+    repeated = read_time("2027-10-31 02:30+01:00", BERLIN)
+    assert time_after(repeated, "1h", BERLIN) == repeated + 3_600_000
     assert [time_after(eve, text, BERLIN) for text in ("", "2", "+", "2027-03-29 23:59")] == [None] * 4
 
 

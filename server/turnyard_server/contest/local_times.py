@@ -8,25 +8,40 @@ from functools import cache
 from itertools import product
 from zoneinfo import ZoneInfo, available_timezones
 
-from turnyard_rules.errors import BadInput, quoted
+from turnyard_rules.errors import BadInput, parameter, quoted
 from turnyard_server.wording import EPOCH, MILLISECOND, counted, datetime_of
 
 YEARS = range(2000, 2200)
 
 _DATES = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
 _TIMES = ("%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p", "%I %p")
+_RESPELLINGS = {
+    r"[\u2010-\u2013\u2212]": "-",  # A word processor's dashes
+    r"([AP])\.M\.?": r"\1M",
+    r"\b(12 )?NOON\b": "12:00",
+    r"(?<=\d)T(?=\d)| AT |(?<=\d)(?=[AP]M\b)|\. ": " ",
+    r"\bSEPT\b": "SEP",
+    r"(?<=\d)(ST|ND|RD|TH)\b( OF)?": "",
+    r"(?<=[\dM]) (?=Z$|[+-]\d\d:?\d\d$)": "",
+}
+"""In this order, they bring text in capitals to one of the forms above."""
 _OTHER_ZONES = {"UTC": UTC, "AoE": timezone(timedelta(hours=-12))}  # Anywhere on Earth, as conferences say.
-_SPAN = re.compile(r"\+?(?:(\d{1,3})(?:d|days?))?(?:(\d{1,4})(?:h|hours?))?(?:(\d{1,4})(?:m|min|minutes?))?")
+_UNITS = ("w|weeks?", "d|days?", "h|hrs?|hours?", "m|mins?|minutes?")
+_SPAN = re.compile(r"\+?" + "".join(rf"(?:(\d{{1,4}})(?:{unit}))?" for unit in _UNITS))
 
 
 def read_zone(text: str) -> str:
     """Return the name of a zone that is given in any letter case, or by its city alone."""
     wanted = "_".join(text.casefold().split())
-    zones = {name.casefold(): name for name in _zones()}
-    cities = {key.rpartition("/")[2]: name for key, name in zones.items()}
-    if found := zones.get(wanted) or cities.get(wanted):
-        return found
-    known = zones | cities
+    known = {name.casefold(): name for name in zone_names()}
+    if wanted in known:
+        return known[wanted]
+    match [name for key, name in known.items() if key.endswith(f"/{wanted}")]:
+        case [only]:
+            return only
+        case [_, *_] as several:  # US/Pacific and Canada/Pacific need not keep the same time.
+            raise BadInput(f"{quoted(text)} may be {' or '.join(several)}; give the whole name")
+    known |= {key.rpartition("/")[2]: name for key, name in known.items()}
     close = get_close_matches(wanted[:64], known, n=1, cutoff=0.8)
     advice = f"did you mean {known[close[0]]}?" if close else "name a city's, such as Europe/Berlin, or UTC"
     raise BadInput(f"there is no time zone {quoted(text)}; {advice}")
@@ -54,9 +69,11 @@ def time_after(unix_ms: int, span: str, zone: str) -> int | None:
     found = _SPAN.fullmatch("".join(span.casefold().split()))
     if not found or not any(found.groups()):
         return None
-    days, hours, minutes = map(int, found.groups("0"))
-    since_epoch = _local(unix_ms, zone) + timedelta(days) - EPOCH
-    return (since_epoch + timedelta(hours=hours, minutes=minutes)) // MILLISECOND
+    weeks, days, hours, minutes = map(int, found.groups("0"))
+    start = _local(unix_ms, zone)
+    if weeks or days:  # Adding even none would forget which of a repeated hour it is.
+        start += timedelta(weeks=weeks, days=days)
+    return (start - EPOCH + timedelta(hours=hours, minutes=minutes)) // MILLISECOND
 
 
 def time_text(unix_ms: int, zone: str) -> str:
@@ -79,10 +96,9 @@ def span_text(ms: int) -> str:
 
 def _parse(text: str) -> datetime:
     plain = " ".join(text[:100].upper().replace(",", " ").split())
-    weekday, plain = re.findall(r"^((?:MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]* )?(.*)", plain)[0]
-    plain = re.sub(r"(?<=\d)T(?=\d)| AT |(?<=\d)(?=[AP]M\b)", " ", plain)
-    plain = re.sub(r"(?<=\d)(ST|ND|RD|TH)\b", "", plain)
-    plain = re.sub(r"(?<=[\dM]) (?=Z$|[+-]\d\d:?\d\d$)", "", plain)
+    weekday, plain = re.findall(r"^((?:MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z.]* )?(.*)", plain)[0]
+    for typed, usual in _RESPELLINGS.items():
+        plain = re.sub(typed, usual, plain)
     plain, ends_the_day = re.subn(r" 24:00(:00)?(?![\d:])", " 00:00", plain)
     for date, time, offset in product(_DATES, _TIMES, ("", "%z")):
         with suppress(ValueError):
@@ -90,7 +106,10 @@ def _parse(text: str) -> datetime:
                 if not f"{moment:%A}".upper().startswith(weekday[:3]):
                     raise BadInput(f"{moment.day} {moment:%B %Y} is a {moment:%A}; check the date")
                 return moment + timedelta(days=ends_the_day)
-    raise BadInput(f'{quoted(text)} is not a date with a time of day; write it as "2027-03-01 23:59"')
+    raise BadInput(
+        f'{quoted(text)} is not a date with a time of day; write it as "2027-03-01 23:59", '
+        f"and give any time zone with {parameter('zone')}"
+    )
 
 
 def _local(unix_ms: int, zone: str) -> datetime:
@@ -99,11 +118,11 @@ def _local(unix_ms: int, zone: str) -> datetime:
 
 def _tzinfo(zone: str) -> tzinfo:
     """A zone that only another machine knew is shown as UTC. The moment is the same."""
-    return _OTHER_ZONES.get(zone) or (ZoneInfo(zone) if zone in _zones() else UTC)
+    return _OTHER_ZONES.get(zone) or (ZoneInfo(zone) if zone in zone_names() else UTC)
 
 
 @cache
-def _zones() -> list[str]:
+def zone_names() -> list[str]:
     """Leave out EST and its like, which ignore summer time, and Etc/GMT+1, whose sign is the wrong way."""
     places = (name for name in available_timezones() if "/" in name and not name.startswith("Etc/"))
-    return [*sorted(places, reverse=True), *_OTHER_ZONES]
+    return [*sorted(places), *_OTHER_ZONES]

@@ -1,8 +1,6 @@
 """The deadline, its extensions, and the versions that it freezes."""
 
 from collections import Counter
-from functools import cache
-from zoneinfo import available_timezones
 
 from starlette.responses import Response, StreamingResponse
 
@@ -17,6 +15,7 @@ from turnyard_server.contest.deadlines import (
 )
 from turnyard_server.contest.freeze import changed_too_late, entries, listed_names
 from turnyard_server.contest.frozen_export import frozen_csv, pack_sources
+from turnyard_server.contest.local_times import zone_names
 from turnyard_server.web.organiser.visit import Question, Visit, url
 from turnyard_server.web.responses import attachment
 
@@ -59,7 +58,7 @@ def set_for_all(visit: Visit) -> Response:
         "From then on, no team can change its bot. A time in the past freezes each bot as it was then."
     )
     question = Question("Move" if current else "Set", "the deadline", consequence, url("deadline"))
-    return visit.confirm(question, act, "set_deadline", current=current, zones=_zones())
+    return visit.confirm(question, act, "set_deadline", current=current, zones=zone_names())
 
 
 def lift_for_all(visit: Visit) -> Response:
@@ -89,8 +88,3 @@ def end_extension(visit: Visit) -> Response:
         Question("Take back", subject, consequence, url("deadline"), takes_reason=False, grave=True),
         lambda: f"{lift_extension(visit.store, name)} has no extension now.",
     )
-
-
-@cache
-def _zones() -> list[str]:
-    return ["UTC", *sorted(zone for zone in available_timezones() if "/" in zone)]
