@@ -148,6 +148,19 @@ def test_tokens_that_cannot_be_stored_are_taken_back(capfd, monkeypatch):
     assert "discard them" in output_of(capfd, "teams", "issue", "ada", status=2).err
 
 
+@pytest.mark.parametrize("name", ["a;=1+1", "=a; @b;-c", 'a;"=1+1'])
+def test_no_formula_begins_where_a_spreadsheet_splits_at_semicolons(name):
+    written = csv_bytes([["team", "token"], [name, "t" * 16]]).decode("utf-8-sig")
+    cells = [cell.strip('" ') for cell in written.splitlines()[1].split(";")]
+    assert not any(cell.startswith(tuple("=+-@")) for cell in cells)
+    assert read_tokens(written) == {name: "t" * 16}
+
+
+@pytest.mark.parametrize(("cell", "name"), [("a;'=b", "a;'=b"), ("a;=b", "a;=b"), ("'=a;'-b", "=a;'-b")])
+def test_a_name_reads_as_release_0_1_wrote_it(cell, name):
+    assert read_tokens(f"team,token\r\n{cell},{'t' * 16}\r\n") == {name: "t" * 16}
+
+
 def test_a_formula_stays_text_and_reads_back(capfd):
     written = csv_bytes([["team"], ["=1+1"], ["-x"]]).decode()
     assert written == "team\r\n'=1+1\r\n'-x\r\n"

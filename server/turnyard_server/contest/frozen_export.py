@@ -11,7 +11,7 @@ from turnyard_server.contest.bundle import ZipBuffer
 from turnyard_server.contest.freeze import Entry
 from turnyard_server.store.backup import UNZIP_FAILURES
 from turnyard_server.store.files import file_errors
-from turnyard_server.store.spreadsheets import csv_bytes
+from turnyard_server.store.spreadsheets import csv_bytes, version_cell
 from turnyard_server.submissions.archives import hash_of_files
 from turnyard_server.submissions.versions import VersionStore
 from turnyard_server.wording import moment_text
@@ -25,7 +25,8 @@ def frozen_csv(entries: Sequence[Entry]) -> bytes:
 
 def _row_of(entry: Entry) -> tuple[str, ...]:
     chosen = None if entry.chosen_ms is None else moment_text(entry.chosen_ms)
-    return tuple((entry._asdict() | {"chosen": chosen})[heading] or "" for heading in HEADINGS)
+    cells = entry._asdict() | {"chosen": chosen, "version": version_cell(entry.version)}
+    return tuple(cells[heading] or "" for heading in HEADINGS)
 
 
 def pack_sources(uploads: VersionStore, entries: Sequence[Entry]) -> Iterator[bytes]:

@@ -38,9 +38,10 @@ _SUM = re.compile(
     r"( teams)?([ :=(]+\d+( teams)?\)?)?"
 )
 _HEADING_ROWS_MAX = 10  # A title and a few notes may stand above the headings.
-_FORMULA = re.compile(
-    r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]"
-)  # Some spreadsheets take the full-width signs too.
+_SIGN = r"[=+\-@\uff1d\uff0b\uff0d\uff20]"  # Some spreadsheets take the full-width signs too.
+_FORMULA = re.compile(rf"\s*{_SIGN}")
+_INNER_FORMULA = re.compile(rf'(?<=[;\t])(?=[\s"]*{_SIGN})')  # Many also begin a cell at these separators.
+_INNER_GUARD = "'\N{WORD JOINER}"  # No name holds this invisible sign, so its own apostrophes are kept.
 
 
 class _Row(NamedTuple):
@@ -67,11 +68,15 @@ def csv_bytes(rows: Iterable[Sequence[object]]) -> bytes:
     """Write rows. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     output = io.StringIO()
     csv.writer(output).writerows(
-        [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row]
-        for row in rows
+        [_guarded(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
     )
     text = output.getvalue()
     return text.encode("ascii" if text.isascii() else "utf-8-sig")  # Excel needs the mark to see UTF-8.
+
+
+def version_cell(version: str | None) -> str:
+    """Put a letter first, since a spreadsheet would read a version such as 12e345 as a number."""
+    return f"v{version}" if version else ""
 
 
 def read_teams(text: str, column: str | None = None) -> TeamList:
@@ -104,6 +109,15 @@ def read_tokens(text: str) -> dict[str, str]:
     return tokens
 
 
+def _guarded(cell: str) -> str:
+    return ("'" if _FORMULA.match(cell) else "") + _INNER_FORMULA.sub(_INNER_GUARD, cell)
+
+
+def _unguarded(cell: str) -> str:
+    cell = cell.replace(_INNER_GUARD, "")
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell
+
+
 def _is_sum(row: _Row) -> bool:
     label, *others = filter(None, row.cells)
     return bool(_SUM.fullmatch(_plain(label))) and all(re.match(r"\W*\d", cell) for cell in others)
@@ -116,7 +130,7 @@ def _by_name(sheet: _Sheet) -> dict[str, _Row]:
         if not (cell := row.cell(sheet.names_at)):
             raise BadInput("this row has no team's name; fill it in, or remove the row", line=row.line)
         try:
-            name = check_name(cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell)
+            name = check_name(_unguarded(cell))
         except ValueError as error:
             raise BadInput(f"{quoted(cell)} cannot be a team's name. {error}", line=row.line) from error
         if (first := lines.setdefault(name_key(name), row.line)) != row.line:
