@@ -3,10 +3,8 @@
 import csv
 import io
 import json
-import time
 from contextlib import closing
-from functools import partial
-from unittest.mock import Mock, patch
+from unittest.mock import patch
 
 import pytest
 import trio
@@ -30,21 +28,6 @@ from turnyard_server.wording import datetime_of
 
 in_thread = trio.to_thread.run_sync
 HOUR_S = 3600
-
-
-@pytest.fixture
-def serve(tmp_path):
-    """The ladder stops after one match."""
-    return partial(visiting, tmp_path / "data", placement_matches=1, matches_per_day=1)
-
-
-@pytest.fixture
-def wall(monkeypatch):
-    """The wall clock, which runs `ahead_s` ahead."""
-    fake = Mock(wraps=time, ahead_s=0)
-    fake.time_ns = lambda: time.time_ns() + fake.ahead_s * 10**9
-    monkeypatch.setattr(clock, "time", fake)
-    return fake
 
 
 def in_seconds(seconds):
@@ -331,6 +314,7 @@ async def test_the_commands_from_a_deadline_to_the_sources(serve, tmp_path, capf
     assert own_hash in (await run("frozen")).out
     (row,) = csv.DictReader(io.StringIO((await run("frozen", "--csv", "--sources", "all.zip")).out))
     assert (row["team"], row["status"], row["source_sha256"]) == ("'=A/da", "frozen", own_hash)
+    assert row["version"] == f"v{own_hash[:12]}"
     packed = files_in((tmp_path / "all.zip").read_bytes())
     assert packed.pop(f"001-_A_da-{GAME}/bot.py") == b"# a bot\n"
     assert packed.keys() == {"versions.csv"}

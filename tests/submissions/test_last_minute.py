@@ -15,9 +15,7 @@ from tests.submissions.test_deadline import (
     hold_builds,
     in_seconds,
     open_final,
-    serve,
     start_final,
-    wall,
 )
 from tests.submissions.test_team_site import VERSIONS, begin_upload, status_of, token_of
 from tests.support.uploads import write_folder
@@ -26,8 +24,6 @@ from turnyard_server.contest.deadlines import set_deadline
 from turnyard_server.web.client import SiteClient
 from turnyard_server.web.submit import submit_bot
 from turnyard_server.web.team import uploads
-
-__all__ = ["serve", "wall"]
 
 
 def digest_of(body):
@@ -82,7 +78,43 @@ async def test_an_upload_that_states_its_hash_counts_from_its_start_and_cannot_b
         assert (await contest.act(frozen)).keys() == {"ada"}
 
 
-async def test_submit_is_in_time_however_slowly_the_server_takes_its_bytes(serve, wall, tmp_path, monkeypatch):
+async def test_an_upload_that_is_held_back_for_minutes_is_late(serve, wall):
+    async with serve() as (contest, _):
+        await claim(contest, ["ada"])
+        await decide(contest, set_deadline, in_seconds(60), "UTC")
+        stream = await begin_upload(contest, "ada", len(body := upload_of("a bot")), digest_of(body))
+        await stream.send_all(body[:-1])
+        await until(lambda: pending(contest))
+        wall.ahead_s = 60 + 121
+        await stream.send_all(body[-1:])
+        assert await status_of(stream) == 403
+        assert await contest.act(frozen) == {}
+
+
+async def test_a_tournament_waits_for_the_second_of_two_uploads(serve, wall):
+    async with serve() as (contest, _):
+        await contest.upload("bob")
+        await claim(contest, ["ada"])
+        await open_final(contest)
+        await decide(contest, set_deadline, in_seconds(60), "UTC")
+        one, two = upload_of("1"), upload_of("2")
+        first = await begin_upload(contest, "ada", len(one), digest_of(one))
+        await until(lambda: pending(contest) == 1)
+        second = await begin_upload(contest, "ada", len(two), digest_of(two))
+        await until(lambda: pending(contest) == 2)
+        wall.ahead_s = 61
+        await first.send_all(one)
+        assert await status_of(first) == 200
+        await until(lambda: not contest.submissions.queued)
+        with pytest.raises(BadInput, match="still to be built for ada;"):
+            await start_final(contest)
+        await second.send_all(two)
+        assert await status_of(second) == 200
+
+
+async def test_submit_is_in_time_though_the_server_is_slow_to_take_its_bytes(
+    serve, wall, tmp_path, monkeypatch
+):
     monkeypatch.setenv("TURNYARD_CONFIG_DIR", str(tmp_path / "config"))
     bot, read_body = write_folder(tmp_path / "bot", {"bot.py": "# a bot\n"}), uploads.read_body
 

@@ -229,9 +229,13 @@ class VersionStore:
         return found
 
     def choices(self, name: str | None = None) -> list[Choice]:
-        """Return one team's or all, the latest first. They are of versions that passed, or still may."""
+        """Return one team's or all, the latest first. They are of versions that passed, or still may.
+
+        Those under way come before all others, since they will take effect last.
+        """
         condition, values = ("1", ()) if name is None else ("team = ?", (name_key(name),))
-        query = f"SELECT {', '.join(Choice._fields)} FROM choices WHERE {condition} ORDER BY number DESC"
+        order = "version IS NULL DESC, number DESC"
+        query = f"SELECT {', '.join(Choice._fields)} FROM choices WHERE {condition} ORDER BY {order}"
         with self._database.snapshot() as sql:
             return list(map(Choice._make, sql.execute(query, values)))
 

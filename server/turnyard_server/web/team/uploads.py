@@ -29,6 +29,8 @@ UPLOADS_MAX, UPLOADS_PER_ADDRESS, UPLOADS_PER_TEAM = 1000, 750, 2
 """A whole course may upload in its last minute, from one campus address."""
 GRACE_S, BYTES_PER_S_MIN = 30.0, 32 * 1024
 """An upload may fall this far behind this speed."""
+HEAD_START_MS_MAX = 120_000
+"""No upload is dated longer before its end, since until then its team can still withdraw it."""
 WRITING_THREADS = 4
 
 _SHA256_DIGEST = re.compile(r"sha-256=:([A-Za-z0-9+/]{43}=):")  # RFC 9530
@@ -49,7 +51,7 @@ class UploadReceiver:
     """Collects all uploads on disk at once, where each waits its turn to be unpacked in memory.
 
     An upload is dated by the moment from which its team could no longer change it: the start of its request
-    if that states the body's digest, and otherwise its last byte. No wait for the server comes before either.
+    if that states the body's digest, and otherwise its last byte. Neither waits for another upload.
     """
 
     def __init__(self, submissions: Submissions, access: TeamAccess) -> None:
@@ -110,8 +112,8 @@ class _Body:
         """`check` is given the size and the time with each piece. A failure is left for `wait` to raise."""
 
         async def take(piece: bytes) -> None:
-            if piece and self._digest is None:
-                self.at_ms = unix_ms()
+            could_differ = piece and self._digest is None
+            self.at_ms = max(self.at_ms, unix_ms() - (0 if could_differ else HEAD_START_MS_MAX))
             check(self._file.tell() + len(piece), self.at_ms)
             # The timer stands still meanwhile, since a slow disk is not the sender's fault.
             left_s, patience.deadline = patience.deadline - trio.current_time(), inf
