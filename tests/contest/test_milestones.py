@@ -126,6 +126,11 @@ def test_a_verdict_comes_once_it_is_certain(results, verdict, points):
     assert (mark.verdict, mark.points) == (verdict, points)
 
 
+def test_rounding_fails_nobody_who_can_still_pass():
+    exacting = MILESTONE.model_copy(update={"draw": 0.36, "wins": 1.36})
+    assert Mark(exacting, [match("x", "drawn"), None]).verdict == "pending"
+
+
 def test_a_match_in_which_the_opponent_crashes_is_played_again_and_at_last_given_to_the_team():
     spoilt = [match("x", "lost", opponent_crashed=True, number=number) for number in range(3)]
     assert counting_matches(spoilt[:2], ()) == counting_matches(spoilt, {"a-x0"}) == {}

@@ -4,6 +4,7 @@ import io
 import zipfile
 from contextlib import asynccontextmanager
 from functools import partial
+from itertools import count
 from unittest.mock import patch
 
 import httpx
@@ -12,7 +13,7 @@ import trio
 
 from tests.submissions.puppet_runner import GAME, taking_uploads, until
 from tests.submissions.test_scheduling import pause, settle
-from tests.support.uploads import write_folder
+from tests.support.uploads import write_folder, zip_of
 from turnyard_protocol.errors import PeerError
 from turnyard_server.contest import actions
 from turnyard_server.contest.decisions import Deadline
@@ -120,12 +121,13 @@ async def test_a_superseded_version_is_dropped_and_the_same_files_are_graded_onc
 async def test_a_lost_runner_a_stop_and_a_restore_cost_a_team_nothing(serve, milestone, tmp_path):
     async with serve(milestone(matches=3)) as contest:
         contest.runner.think_s, contest.runner.failing_starts = 600, 1
-        await contest.upload("a")
+        version = (await contest.upload("a")).version
         await until(lambda: contest.service.host.matches)
         contest.runner.think_s = 0.1
         contest.runner.lose_jobs()
         await contest.finished(2)
         contest.runner.think_s = 600
+        await until(lambda: contest.service.director.grades.of_version("a", version))  # It follows the log.
         await until(lambda: contest.service.host.matches)
         await contest.act(lambda store: back_up(contest.data, store.accounts.database, tmp_path / "b.zip"))
         lost, kept, *_ = played(contest)
@@ -261,3 +263,50 @@ async def test_the_frozen_version_counts_even_if_a_later_one_is_active(serve, mi
             late.version,
             ["The deadline has not passed for 1 team."],
         )
+
+
+async def test_an_earlier_upload_that_no_runner_can_build_holds_up_no_grade(serve, milestone):
+    async with serve(milestone(matches=1)) as contest:
+        contest.runner.local = False
+        await contest.submissions.submit("a", GAME, zip_of({"main.rs": "fn main() {}"}))
+        working = await contest.upload("a")
+        assert (await graded(contest)).grades[0].version == working.version
+
+
+async def test_a_frozen_version_whose_build_is_lost_is_built_once_more_and_graded(serve, milestone):
+    async with serve(milestone(matches=1)) as contest:
+        await pause(contest)
+        in_time = await contest.upload("a", "one")
+        deadline = Deadline(due_ms=unix_ms() + 1, zone="UTC")
+        await trio.sleep(0.01)
+        await contest.upload("a", "two")
+        await contest.act(lambda store: store.decisions.record([deadline]))
+        await settle(contest)
+        next((contest.data / "submissions").glob(f"{in_time.version}.*.build.zip")).unlink()
+        build, serials = contest.runner.build, count()
+
+        async def build_differently(*arguments):
+            return (await build(*arguments))._replace(archive=b"%d" % next(serials))
+
+        contest.runner.build = build_differently
+        await pause(contest, "resume")
+        assert ((await graded(contest)).grades[0].version, next(serials)) == (in_time.version, 1)
+
+
+async def test_going_back_from_an_upload_that_no_runner_can_build_resumes_grading(serve, milestone):
+    async with serve(milestone(matches=1)) as contest:
+        await pause(contest)
+        working = await contest.upload("a")
+        contest.runner.local = False
+        await contest.submissions.submit("a", GAME, zip_of({"main.rs": "fn main() {}"}))
+        await pause(contest, "resume")
+        await settle(contest)
+        await contest.submissions.activate("a", GAME, working.version)
+        assert (await graded(contest)).grades[0].version == working.version
+
+
+async def test_the_export_gives_no_points_while_an_upload_is_on_its_way(serve, milestone):
+    async with serve(milestone(matches=1)) as contest:
+        await contest.upload("a")
+        async with contest.submissions.choosing("a", GAME, unix_ms()):
+            assert (await contest.act(grade_table)).as_csv().splitlines()[1] == b"a,building,,,,"

@@ -77,6 +77,8 @@ class Submissions:
         """Those that are owed."""
         self.observers: list[Callable[[str, str, BotVersion | None], None]] = []
         """Each is told a game, a team and its active version whenever that changes."""
+        self.choice_observers: list[Callable[[str], None]] = []
+        """Each is told a team whenever one of its uploads, activations or builds may have ended."""
         self._logged_bytes, self._room_bytes = 0, inf  # What logs take, and what the disk would let them.
         self._plans, self._logs, self._address = plans, logs, address
         self._attempts: defaultdict[int, int] = defaultdict(int)
@@ -135,6 +137,7 @@ class Submissions:
         finally:
             with trio.CancelScope(shield=True):
                 await self._record(partial(self.versions.forget_pending, number))
+            self._note_choice(name)
 
     async def count_upload(self, name: str) -> None:
         """Raises `Refused` beyond the team's rate."""
@@ -384,7 +387,13 @@ class Submissions:
                 gone = {(game, name_key(name)): None for game in self.active} if name else {}
                 for (game, team), version in (gone | {(one.game, one.team): one for one in active}).items():
                     self._set_active(game, team, version)
+                if name:
+                    self._note_choice(name)
         return value
+
+    def _note_choice(self, name: str) -> None:
+        for observer in self.choice_observers:
+            observer(name_key(name))
 
     def _set_active(self, game: str, team: str, version: BotVersion | None) -> None:
         if self.active[game].pop(team, None) != version:

@@ -12,7 +12,6 @@ from turnyard_rules.errors import BadInput
 from turnyard_rules.match.log import MatchLog
 from turnyard_runtime.retry import retry
 from turnyard_runtime.tasks import open_tasks
-from turnyard_server.contest.freeze import Entry
 from turnyard_server.contest.grading.grades import counting_matches, entry_of
 from turnyard_server.contest.grading.milestones import Case, GradingPlan, plan_grading
 from turnyard_server.contest.grading.references import ReferenceBots
@@ -67,6 +66,7 @@ class Grader:
         self._failures: Counter[Attempt] = Counter()
         self._reading = trio.Lock()  # An older reading must not replace a newer one.
         submissions.observers.append(self._note_version)
+        submissions.choice_observers.append(self._stale.add)
 
     async def run(self, state: Callable[[], ContestState]) -> None:
         """Build the reference bots, and follow the versions and the decisions until cancelled."""
@@ -76,7 +76,7 @@ class Grader:
                 if state() is not self._state:  # A match may be void, or a deadline moved.
                     self._state = state()
                     self._stale.update(self._submissions.active[self._game])
-                for team in sorted(self._stale - {one.team for one in self._submissions.queued}):
+                for team in sorted(self._stale):
                     await self._update(team)
                 await trio.sleep(POLL_S)
 
@@ -114,8 +114,11 @@ class Grader:
         self._begun.add(attempt)
 
     def end(self, attempt: Attempt) -> None:
-        """Without a result, it is owed again."""
+        """Without a result it is owed again, once the version has been read anew: its build may be lost."""
         self._begun.discard(attempt)
+        if (owed := self._queue.get(attempt.team)) and attempt in owed.attempts:
+            self._queue[attempt.team] = owed._replace(attempts=())  # It keeps its place.
+            self._stale.add(attempt.team)
 
     def note_failure(self, attempt: Attempt) -> None:
         """Learn that the server could not play it, as when the game's rules have a fault."""
@@ -158,23 +161,20 @@ class Grader:
     async def _update(self, team: str) -> None:
         async with self._reading:
             self._stale.discard(team)
-            entry, owed = await _patiently(partial(self._read_owed, team, self._state))
-            if entry and entry.status == "building":  # Nothing would tell us that its build has failed.
-                self._stale.add(team)
-            if owed:
+            if owed := await _patiently(partial(self._read_owed, team, self._state)):
                 self._queue[team] = owed
             else:
                 self._queue.pop(team, None)
 
-    def _read_owed(self, team: str, state: ContestState) -> tuple[Entry | None, _Owed | None]:
+    def _read_owed(self, team: str, state: ContestState) -> _Owed | None:
         uploads = self._submissions.versions
         entry = entry_of(team, self._game, uploads, state)
         version = uploads.find(team, self._game, entry.version) if entry and entry.version else None
         if version is None or version.program is None or state.is_banned(team):
-            return entry, None
+            return None
         done = counting_matches(self._store.of_version(team, version.version), state.void)
         attempts = [Attempt(team, version.version, key) for key in self._cases if key not in done]
-        return entry, _Owed(version, attempts) if attempts else None
+        return _Owed(version, attempts) if attempts else None
 
 
 def start_grading(

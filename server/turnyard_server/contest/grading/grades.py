@@ -12,7 +12,7 @@ from turnyard_server.contest.grading.store import GradedMatch, GradeStore
 from turnyard_server.contest.state import ContestState
 from turnyard_server.contest.store import ContestStore
 from turnyard_server.referee.clock import unix_ms
-from turnyard_server.store.spreadsheets import csv_bytes
+from turnyard_server.store.spreadsheets import csv_bytes, version_cell
 from turnyard_server.submissions.versions import VersionStore
 from turnyard_server.wording import counted
 
@@ -52,7 +52,7 @@ class Mark(NamedTuple):
         """It is known as soon as the matches that are left cannot change it."""
         if self.wins >= self.milestone.wins:
             return "passed"
-        return "failed" if self.wins + self.left < self.milestone.wins else "pending"
+        return "failed" if _tidy(self.wins + self.left) < self.milestone.wins else "pending"
 
     @property
     def points(self) -> float:
@@ -145,10 +145,9 @@ class GradeTable(NamedTuple):
                 for mark in grade.marks
                 for cell in (None if mark.verdict == "pending" else mark.points, mark.wins)
             ]
-            # With a letter first, since a spreadsheet would read a version such as 12e345 as a number.
-            about = [grade.team, grade.status, grade.version and f"v{grade.version}"]
+            about = [grade.team, grade.status, version_cell(grade.version)]
             total = grade.points if grade.finished else None
-            rows.append([*about, total, *(cells or [0, None] * len(self.milestones))])
+            rows.append([*about, total, *(cells or [total, None] * len(self.milestones))])
         return csv_bytes(rows)
 
 
