@@ -19,10 +19,9 @@ from turnyard_server.contest.actions import (
 )
 from turnyard_server.contest.records import MatchRecord
 from turnyard_server.store.summary import Query
-from turnyard_server.submissions.building import Excerpt
 from turnyard_server.web.match_list import query_number
 from turnyard_server.web.organiser.visit import PAGE_ROWS, Question, Visit, url
-from turnyard_server.web.team.reports import FAULTS_SHOWN, Fault, faults_in
+from turnyard_server.web.team.reports import FAULTS_SHOWN, Fault, faults_in, output_excerpt
 from turnyard_server.wording import counted
 
 _MEANINGS = {
@@ -54,9 +53,11 @@ def match_page(visit: Visit) -> Response:
     record, log = _record(visit), None
     with suppress(BadInput):  # A match whose log is damaged can still be judged.
         log = MatchLog(visit.store.logs.read(record.match) or b"")
+    uploads = visit.server.submissions
     seats = [
         SeatReport(
-            list(islice(faults_in(log, seat), FAULTS_SHOWN)) if log else [], _excerpt(visit, record, seat)
+            faults=list(islice(faults_in(log, seat), FAULTS_SHOWN)) if log else [],
+            output=output_excerpt(uploads.output_path(record.match, seat)) if uploads else "",
         )
         for seat in range(len(record.names))
     ]
@@ -104,11 +105,3 @@ def _record(visit: Visit) -> MatchRecord:
     if (record := visit.store.index.record(visit.asked("match"))) is None:
         raise HTTPException(404, f"There is no finished match {quoted(visit.asked('match'), 64)}.")
     return record
-
-
-def _excerpt(visit: Visit, record: MatchRecord, seat: int) -> str:
-    excerpt = Excerpt()
-    if submissions := visit.server.submissions:
-        with suppress(FileNotFoundError):
-            excerpt.add(submissions.output_path(record.match, seat).read_bytes())
-    return str(excerpt)

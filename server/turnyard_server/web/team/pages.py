@@ -1,9 +1,7 @@
 """A team's own pages, and the public one on what the server can build and run."""
 
-from contextlib import suppress
 from functools import partial
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 from starlette.exceptions import HTTPException
@@ -18,7 +16,6 @@ from turnyard_runtime.tokens import new_token
 from turnyard_server.starter.kits import KITS
 from turnyard_server.store.accounts import HOUSE_PREFIX
 from turnyard_server.store.summary import Query
-from turnyard_server.submissions.building import Excerpt
 from turnyard_server.submissions.service import Submissions
 from turnyard_server.web.contest.pages import bot_url
 from turnyard_server.web.credentials import TEAM_COOKIE, Credentials, credentials_of, set_cookie
@@ -29,7 +26,7 @@ from turnyard_server.web.limits import ThreadQueue
 from turnyard_server.web.match_list import query_number
 from turnyard_server.web.responses import render, sentence
 from turnyard_server.web.team.access import TeamAccess
-from turnyard_server.web.team.reports import TeamReports
+from turnyard_server.web.team.reports import TeamReports, output_excerpt
 from turnyard_server.wording import counted
 
 MATCHES_SHOWN, OPPONENTS_OFFERED = 15, 200
@@ -135,7 +132,7 @@ class TeamPages:
             await self._reports.match(team, match_id),
             await self._reports.grading_shown(team, match_id),
         )
-        output = await self._queue.run(partial(_excerpt_of, self._reports.output_path(own)))
+        output = await self._queue.run(partial(output_excerpt, self._reports.output_path(own)))
         return await self._render(request, "team_match.html", own=own, output=output, grading_shown=shown)
 
     def _opponents(self, team: str, game: str) -> list[str]:
@@ -153,10 +150,3 @@ class TeamPages:
             "notices": self._library.notices(),
         }
         return await self._queue.run(lambda: render(request, template, status, **context))
-
-
-def _excerpt_of(path: Path) -> str:
-    excerpt = Excerpt()
-    with suppress(FileNotFoundError):
-        excerpt.add(path.read_bytes())
-    return str(excerpt)

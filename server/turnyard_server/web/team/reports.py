@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
@@ -23,6 +24,7 @@ from turnyard_server.contest.upload_scheduler import UploadScheduler
 from turnyard_server.referee.clock import unix_ms
 from turnyard_server.referee.new_match import is_grading
 from turnyard_server.store.summary import Query
+from turnyard_server.submissions.building import Excerpt
 from turnyard_server.submissions.service import Submissions
 from turnyard_server.submissions.versions import BotVersion, Challenge, Status
 from turnyard_server.web.limits import ThreadQueue
@@ -188,3 +190,11 @@ def faults_in(log: MatchLog, seat: int) -> Iterator[Fault]:
                 yield Fault(commit.turn, "missed", f"no answer came within {event.charged_ms:,} ms")
             elif isinstance(event, OrdersSubmitted) and event.seat == seat and event.fault:
                 yield Fault(commit.turn, event.fault, event.detail)
+
+
+def output_excerpt(path: Path) -> str:
+    """Return as much of a bot's output as a page shows. This blocks."""
+    excerpt = Excerpt()
+    with suppress(FileNotFoundError):
+        excerpt.add(path.read_bytes())
+    return str(excerpt)
