@@ -9,6 +9,7 @@ from tests.submissions.puppet_runner import GAME, taking_uploads, until
 from tests.submissions.test_deadline import decide, pause
 from turnyard_rules.registry import load_game
 from turnyard_server.contest import actions
+from turnyard_server.contest.decisions import CheckIn
 
 NO_SHOW_S = 3600
 
@@ -49,6 +50,24 @@ async def test_a_team_without_a_version_holds_up_neither_a_swiss_nor_its_knockou
         assert await no_shows_at_the_end(contest, "qualifier") == {"ada": 0, "bob": 0, "cy": 4}
         await start(contest, "finals", format="knockout", rounds=1, seeded_from="qualifier")
         assert await no_shows_at_the_end(contest, "finals") == {"ada": 0, "bob": 0, "cy": 2}
+
+
+async def test_a_team_that_checked_in_and_then_left_is_waited_for(serve):
+    def check_in(store):
+        store.decisions.record([CheckIn(tournament="cup", team="cy")])
+
+    async with serve() as contest:
+        await ada_and_bob_with_versions_and_cy_without(contest)
+        options = {"seats": 2, "no_show_s": NO_SHOW_S, "format": "swiss", "rounds": 1, "teams": ["ada", "cy"]}
+        await decide(contest, actions.open_tournament, "cup", load_game(GAME), **options)
+        await decide(contest, check_in)
+        assert not await decide(contest, actions.start_tournament, "cup", everyone=True)
+        await until(lambda: contest.scheduler.fixtures.teams(GAME) or progress_of(contest, "cup").played)
+        await trio.sleep(0.3)
+        assert not progress_of(contest, "cup").played
+        for _ in range(2):
+            await contest.connect("cy")
+        assert await no_shows_at_the_end(contest, "cup") == {"ada": 0, "cy": 0}
 
 
 async def test_a_version_that_is_lost_is_not_waited_for(serve):

@@ -5,6 +5,7 @@ Teams are given by their `name_key`.
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Set
+from functools import cached_property
 from math import inf
 from typing import NamedTuple, TypeAlias
 
@@ -85,6 +86,14 @@ class Series:
     @property
     def teams(self) -> Set[str]:
         return self._tables.keys()
+
+    @cached_property
+    def checked_in_remotely(self) -> set[str]:
+        """The teams that checked in and have no version in the tournament, so must have connected a bot."""
+        if self.tournament is None or self.tournament.start is None:
+            return set()
+        uploading = {name_key(one.team) for one in self.tournament.start.versions or ()}
+        return set(map(name_key, self.tournament.checked_in)) - uploading
 
     def take(self, team: str, offered: Set[str], has_room: HasRoom) -> Fixture | None:
         """Take out the team's earliest fixture among the offered teams, if there is room to play it."""
@@ -252,11 +261,12 @@ class FixtureQueue:
         return bool(owed or self._unfinished[series])
 
     def _never_came(self, series: Series, no_show_s: float, away_s: Callable[[str], float]) -> set[str]:
-        """Return the teams that were away for a whole no-show time when it began, and have been since."""
+        """Return the teams whose bots have neither checked in nor been seen since shortly before it began."""
         open_s = trio.current_time() - self._open_since[series.name]
         if series.name in self._resumed and open_s < no_show_s:  # A restart forgets who had come.
             return set()
-        return {team for team in series.teams if away_s(team) >= open_s + no_show_s}
+        unseen = series.teams - series.checked_in_remotely
+        return {team for team in unseen if away_s(team) >= open_s + no_show_s}
 
     def _among(
         self, series: Series, ready: Mapping[str, object], absent: set[str], has_room: HasRoom
