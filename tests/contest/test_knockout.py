@@ -126,3 +126,12 @@ def test_an_earlier_tie_that_is_made_void_is_overturned_and_a_redraw_gives_it_a_
     assert (event.progress.phase, tie.overturned, tie.by_seed) == ("finished", True, False)
     event.decide(Redraw(tournament="cup", round=2))
     assert (event.progress.next_pairing().tables, event.progress.next_pairing().decider) == (((0, 3),), True)
+
+
+def test_a_final_of_banned_teams_has_no_champion():
+    event = Event("knockout", 4)
+    event.finish(by_seed)
+    event.decide(Ban(type="ban", team=team(1)))
+    assert event.progress.bracket.champion == team(2)
+    event.decide(Ban(type="ban", team=team(2)))
+    assert event.progress.bracket.champion is None

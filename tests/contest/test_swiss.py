@@ -183,3 +183,9 @@ def test_a_result_of_other_teams_does_not_stand_for_a_fixture():
     event.records[0] = event.records[0].model_copy(update={"entrants": event.records[2].entrants})
     event.decide()
     assert [fixture.number for fixture in event.progress.pending] == [0]
+
+
+def test_a_match_to_which_nobody_came_is_not_a_draw():
+    rows = Event("swiss", 4, rounds=1).finish(drawn, absent=[team(1), team(3)]).standings
+    counts = {row.seed: (row.points, row.draws, row.no_shows) for row in rows}
+    assert counts == {1: (0, 0, 2), 2: (1, 2, 0), 3: (0, 0, 2), 4: (1, 2, 0)}

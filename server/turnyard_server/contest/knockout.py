@@ -125,7 +125,8 @@ class KnockoutProgress(PairedProgress):
             third_place = self._tie(
                 self.rounds, list(zip(self._beaten_semi_finalists, (0, 1), strict=True)), 1
             )
-        champion = next((entry.team for entry in rounds[-1].ties[0].entries if entry.through), None)
+        winners = (entry.team for entry in rounds[-1].ties[0].entries if entry.through)
+        champion = next((team for team in winners if team and not self._state.is_banned(team)), None)
         return Bracket(rounds, third_place, champion)
 
     @cached_property

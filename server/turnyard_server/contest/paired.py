@@ -93,12 +93,15 @@ class PairedProgress(Progress, ABC):
         seats_of: dict[str, list[tuple[MatchRecord, int]]] = {name_key(name): [] for name in self.teams}
         for number, record in self.results.items():
             if record.match not in self._state.void:
-                for seat, team in enumerate(self._by_number[number].teams):
-                    seats_of[team].append((record, seat))
-        return [
-            placing_of(name, seats_of[name_key(name)])._replace(points=self._points[team], seed=team + 1)
-            for team, name in enumerate(self.teams)
-        ]
+                for seat, key in enumerate(self._by_number[number].teams):
+                    seats_of[key].append((record, seat))
+        rows = []
+        for team, name in enumerate(self.teams):
+            row = placing_of(name, seats := seats_of[name_key(name)])
+            # A match to which nobody came gives no points, so it is not a draw.
+            deserted = sum(len(record.stake.absent or ()) == len(record.entrants) for record, _ in seats)
+            rows.append(row._replace(draws=row.draws - deserted, points=self._points[team], seed=team + 1))
+        return rows
 
     def _table_result(self, teams: Group, fixtures: range) -> TableResult:
         table = TableResult(teams, dict.fromkeys(teams, 0.0))
