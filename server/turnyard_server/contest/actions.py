@@ -188,7 +188,7 @@ def start_tournament(
     check_size(progress.matches)
     first_round = progress.next_pairing()
     store.decisions.record([start, first_round] if first_round else [start])
-    return [*notes, *_note_on_absent(tournament, start)]
+    return *notes, *_note_on_absent(tournament, start)
 
 
 def pair_next_rounds(store: ContestStore) -> None:
