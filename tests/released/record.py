@@ -13,7 +13,9 @@ import trio
 from trio.testing import MockClock
 
 from tests.released import conversations
-from tests.released.samples import BATCH, SERVE, facts_of_contest, facts_of_log
+from tests.released.course import record_course
+from tests.released.own_game import record_own_game
+from tests.released.samples import BATCH, IDLERS, LEAGUE, SERVE, TUNING, facts_of_contest, facts_of_log
 from tests.released.surface import surface
 from tests.support.cli import PATIENT, python_command, serving, start, turnyard, wait_until
 from tests.support.matches import quick_settings
@@ -22,6 +24,7 @@ from turnyard_rules.registry import game_names
 from turnyard_runtime.tasks import open_tasks
 
 TURNS = 52  # Past the first snapshot.
+NOT_KEPT = ("replay", "upload", "server.log", "*lock", "cache", "__pycache__")
 IDLE_BOT = """import sys
 
 for line in sys.stdin:
@@ -44,6 +47,20 @@ def record_logs(folder):
     turnyard(folder, "fork", "logs/ants.jsonl.zst", "--turn", 45, *bots, "--log", "logs/fork.jsonl.zst")
     turnyard(folder, "log", "export", "logs/planetwars.jsonl.zst", "--replay", "replay")
     turnyard(folder, "log", "import", "replay", "--log", "logs/import.jsonl.zst")
+    bots, log = ["house:random"] * 2, "logs/openspiel.jsonl.zst"
+    turnyard(folder, "play", "openspiel-kuhn_poker", *bots, *PATIENT, "--seed", 1, "--log", log)
+
+
+def record_lab(folder):
+    """A batch, a tuning run, a league and a suite of positions. Return the league's table."""
+    (folder / "idle.py").write_text(IDLE_BOT)
+    (folder / "suite.toml").write_text('[middle]\nlog = "logs/planetwars.jsonl.zst"\nturn = 40\nseat = 0\n')
+    turnyard(folder, *BATCH, "--matches", 2)
+    turnyard(folder, *TUNING, "--matches", 10)
+    for name, bot in zip("ab", IDLERS, strict=True):
+        turnyard(folder, "league", "add", "league", name, bot, "--game=planetwars")
+    turnyard(folder, *LEAGUE)
+    return json.loads(turnyard(folder, "league", "show", "league", "--json").stdout)
 
 
 def record_contest(folder):
@@ -95,12 +112,13 @@ def main(target):
         folder = Path(scratch)
         record_logs(folder)
         address = record_contest(folder)
-        (folder / "idle.py").write_text(IDLE_BOT)
-        turnyard(folder, *BATCH, "--matches", 2)
+        record_own_game(folder)
         facts = {
             "address": address,
             "logs": {path.name: facts_of_log(path) for path in sorted(folder.glob("logs/*.zst"))},
             "contest": facts_of_contest(lambda *words: turnyard(folder, *words).stdout, "data"),
+            "league": record_lab(folder),
+            **record_course(folder / "course"),
         }
         (folder / "facts.json").write_text(json.dumps(facts, indent=1, ensure_ascii=False) + "\n", "utf-8")
         (folder / "conversations").mkdir()
@@ -108,7 +126,7 @@ def main(target):
             text = trio.run(record_conversation, game, clock=MockClock(autojump_threshold=0))
             (folder / "conversations" / f"{game}.txt").write_text(text, "utf-8")
         (folder / "surface.txt").write_text("".join(f"{line}\n" for line in surface()), "utf-8")
-        shutil.copytree(folder, target, ignore=shutil.ignore_patterns("replay", "server.log", "*lock"))
+        shutil.copytree(folder, target, ignore=shutil.ignore_patterns(*NOT_KEPT))
 
 
 if __name__ == "__main__":

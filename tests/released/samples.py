@@ -9,6 +9,11 @@ SHORT_MATCHES = ["--set=max_turns=30", "--set=planets_per_seat=3", *PATIENT]
 SERVE = ["--game=planetwars", "--seats=2", *SHORT_MATCHES]
 IDLERS = ["classic:python3 idle.py a", "classic:python3 idle.py b"]  # House bots may change between releases.
 BATCH = ["batch", "planetwars", *IDLERS, *SHORT_MATCHES, "--jobs=1", "--out=batch", "--json"]
+TUNED = ["classic:python3 idle.py {depth}", IDLERS[1], "--param=depth=1..8"]
+TUNING = ["tune", "planetwars", *TUNED, *SHORT_MATCHES, "--jobs=1", "--out=tuning", "--json"]
+LEAGUE = ["league", "play", "league", *SHORT_MATCHES, "--jobs=1", "--matches=2"]
+SUITE = ["batch", "planetwars", *IDLERS, "--positions=suite.toml", "--jobs=1", "--json"]
+COURSE = ["--config=course.toml"]
 
 
 def facts_of_log(path):
@@ -28,4 +33,15 @@ def facts_of_contest(run, source):
     return {
         "ladder": json.loads(run("standings", source, "--json")),
         "tournament": json.loads(run("standings", source, "--tournament=final", "--json")),
+    }
+
+
+def facts_of_course(run):
+    def as_json(*words):
+        return run(*words, "--json", *COURSE)
+
+    return {
+        "grades": json.loads(as_json("contest", "grades")),
+        "frozen": [json.loads(line) for line in as_json("contest", "frozen").splitlines()],
+        **{name: json.loads(as_json("standings", "--tournament", name)) for name in ("qualifier", "finals")},
     }

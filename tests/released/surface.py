@@ -12,6 +12,8 @@ from turnyard_protocol.schema import schema_of
 from turnyard_rules.registry import game_names, load_game
 from turnyard_server.cli import build_app
 from turnyard_server.config import Config
+from turnyard_server.contest.grading.settings import MilestoneSettings
+from turnyard_server.submissions.settings import SubmissionSettings
 from turnyard_server.web.site import hosted_site
 from turnyard_server.web.visibility import Spectating
 
@@ -31,13 +33,15 @@ def _commands():
         for argument in app.assemble_argument_collection() if app.default_command else ():
             yield from (f"{command} {name}" for name in argument.names if name.startswith("--"))
     yield from (f"config {key}" for key in Config.model_fields)
+    for table, model in {"submissions": SubmissionSettings, "milestones": MilestoneSettings}.items():
+        yield from (f"config {table}.{key}" for key in model.model_fields)
     for name in game_names():
         yield from (f"setting {name} {key}" for key in load_game(name).settings_model.model_fields)
 
 
 def _routes():
     anything = MagicMock()
-    site = hosted_site(anything, anything, anything, Spectating(), anything)
+    site = hosted_site(anything, anything, anything, Spectating(), anything, submissions=anything)
     return (f"route {route.path}" for route in site.routes)
 
 

@@ -4,13 +4,26 @@ import json
 import shutil
 from pathlib import Path
 
+import httpx
 import pytest
 
 from tests.released import conversations
 from tests.released.conversations import within
-from tests.released.samples import BATCH, SERVE, facts_of_contest, facts_of_log
+from tests.released.samples import (
+    BATCH,
+    COURSE,
+    LEAGUE,
+    SERVE,
+    SUITE,
+    TUNING,
+    facts_of_contest,
+    facts_of_course,
+    facts_of_log,
+)
 from tests.released.surface import surface
-from tests.support.cli import output_of, serving
+from tests.support.cli import PATIENT, output_of, serving, turnyard, wait_until
+from tests.support.sandbox import needs_bubblewrap
+from tests.support.uploads import files_in
 from tests.web.sites import ask
 from turnyard_runtime.tokens import TokenFile
 from turnyard_server import open_log
@@ -18,6 +31,7 @@ from turnyard_server.web.credentials import Credentials
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/facts.json"))
 assert RELEASES
+since_0_2 = pytest.mark.parametrize("release", RELEASES[1:], ids=lambda path: path.name, indirect=True)
 
 
 @pytest.fixture(params=RELEASES, ids=lambda path: path.name)
@@ -63,6 +77,81 @@ def test_a_batch_goes_on(release, capfd):
     assert json.loads(output_of(capfd, *BATCH, "--matches", 4).out)["matches"] == 4
     kept = Path("batch/results.ndjson").read_bytes().splitlines()[:2]
     assert [json.loads(line)["wall_ms"] for line in kept] == [json.loads(line)["wall_ms"] for line in played]
+
+
+@since_0_2
+def test_a_tuning_run_goes_on(release, capfd):
+    searched = Path("tuning/results.ndjson").read_bytes()
+    output_of(capfd, *TUNING, "--matches", 20)
+    assert Path("tuning/results.ndjson").read_bytes().removeprefix(searched).count(b"\n") == 8
+
+
+@since_0_2
+def test_a_league_goes_on(release, capfd):
+    def table():
+        return json.loads(output_of(capfd, "league", "show", "league", "--json").out)
+
+    assert within(release["league"], table()) == within(release["league"], release["league"])
+    output_of(capfd, *LEAGUE)
+    assert [(bot["played"], bot["crashes"]) for bot in table()["bots"]] == [(4, 0)] * 2
+
+
+@since_0_2
+def test_a_suite_of_positions_is_played(release, capfd):
+    assert json.loads(output_of(capfd, *SUITE).out)["matches"] == 1
+
+
+@since_0_2
+@pytest.mark.slow
+def test_an_organisers_own_game_keeps_its_log_and_is_played(release, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "own-game"))
+    turnyard(tmp_path, "log", "verify", "own-game/stones.jsonl.zst")
+    turnyard(tmp_path, "check-game", "stones")
+    assert "Stones ended" in turnyard(tmp_path, "play", "stones", *["house:random"] * 2, *PATIENT).stdout
+
+
+@since_0_2
+@pytest.mark.parametrize("restored", [False, True], ids=["its folder", "its backup"])
+def test_a_course_has_the_same_grades_versions_and_finals(release, restored, capfd, monkeypatch):
+    monkeypatch.chdir("course")
+    if restored:
+        shutil.rmtree("data")
+        output_of(capfd, "restore", "backup.zip", *COURSE)
+    found = facts_of_course(lambda *words: output_of(capfd, *words).out)
+    assert within(release["course"], found) == within(release["course"], release["course"])
+
+
+@since_0_2
+@pytest.mark.parametrize("name", ["qualifier", "finals"])
+def test_a_bundle_recomputes_a_swiss_and_a_knockout(release, name, capfd):
+    found = output_of(capfd, "standings", "course/bundle.zip", "--tournament", name, "--verify", "--json")
+    recorded = release["course"][name]
+    assert within(recorded, json.loads(found.out)) == within(recorded, recorded)
+
+
+@since_0_2
+@needs_bubblewrap
+@pytest.mark.slow
+def test_a_course_goes_on_with_its_tokens_and_its_builds(release, tmp_path):
+    def run(*words):
+        return turnyard(tmp_path / "course", *words, *COURSE).stdout
+
+    def standings():
+        return json.loads(run("standings", "--tournament=again", "--json"))
+
+    with serving(tmp_path / "course", *COURSE) as server, httpx.Client(base_url=server.site) as site:
+        assert site.post("/organiser/sign-in", data={"token": release["tokens"]["organiser"]}).is_redirect
+        site.auth = ("bob", release["tokens"]["bob"])
+        active, failed = site.get("/api/team").json()["versions"]
+        source = site.get(f"/api/team/versions/planetwars/{failed['version']}/source")
+        assert (active["status"], files_in(source.content)) == ("active", {"MyBot.py": b"not Python at all"})
+        assert site.get("/api/team/grades").json()["status"] == "graded"
+        run("contest", "resume")
+        run("contest", "tournament", "open", "again", "--rounds=1")
+        run("contest", "tournament", "start", "again")
+        wait_until(lambda: standings()["phase"] == "finished", 300)
+        assert not any(event["event"] == "seat crashed" for event in server.events())
+    assert [(row["matches"], row["no_shows"]) for row in standings()["standings"]] == [(4, 0)] * 3
 
 
 @pytest.mark.parametrize(

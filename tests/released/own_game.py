@@ -1,0 +1,64 @@
+"""Records an organiser's own game, written against the public names alone, and a match of it."""
+
+from unittest import mock
+
+from tests.support.cli import PATIENT, turnyard
+from tests.support.uploads import write_folder
+
+RULES = '''"""Take one to three stones in turn. Each is worth a hidden amount, and the richest seat wins."""
+
+from dataclasses import dataclass
+
+from turnyard_rules.turn_based import TurnBasedGame
+
+
+@dataclass
+class State:
+    stones: list[float]
+    purses: list[float]
+    to_move: int
+
+
+class Rules(TurnBasedGame[State, int]):
+    name = "stones"
+    title = "Stones"
+    seat_counts = range(2, 4)
+    state_type = State
+    move_type = int
+
+    def start(self, settings, seats, dice):
+        return State([dice.uniform(0, 1) for _ in range(120)], [0.0] * seats, 0)
+
+    def mover(self, state):
+        return state.to_move
+
+    def moves(self, state):
+        return [1, 2, 3][: len(state.stones)]
+
+    def play(self, state, move, dice):
+        for _ in range(move):
+            state.purses[state.to_move] += state.stones.pop()
+        state.to_move = (state.to_move + 1) % len(state.purses)
+        return state
+
+    def scores(self, state):
+        return None if state.stones else state.purses
+
+    def visible(self, state, seat):
+        return {"left": len(state.stones), "purse": state.purses[seat]}
+
+
+GAME = Rules()
+'''
+FILES = {
+    "stones.py": RULES,
+    "stones-1.dist-info/METADATA": "Metadata-Version: 2.1\nName: stones\nVersion: 1\n",
+    "stones-1.dist-info/entry_points.txt": "[turnyard.games]\nstones = stones:GAME\n",
+}
+
+
+def record_own_game(folder):
+    site = write_folder(folder / "own-game", FILES)
+    with mock.patch.dict("os.environ", PYTHONPATH=str(site)):
+        bots = ["house:random"] * 3
+        turnyard(folder, "play", "stones", *bots, *PATIENT, "--seed", 1, "--log", site / "stones.jsonl.zst")
