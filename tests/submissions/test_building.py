@@ -64,6 +64,7 @@ def with_build(script, **files):
 async def test_a_one_file_python_bot_passes(built):
     result = await built({"my_bot.py": PYTHON_BOT})
     assert result.program == Program(command="{python} my_bot.py", language="Python"), result.log
+    assert "Running python my_bot.py\n" in result.log
     assert Program.model_validate_json(to_json(result.program)) == result.program
     assert files_in(result.archive) == {"my_bot.py": PYTHON_BOT.encode()}
     assert result.log.endswith("the bot played 10 turns of Planet Wars.\n")

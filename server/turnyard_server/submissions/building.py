@@ -29,7 +29,14 @@ from turnyard_server.submissions.languages import MANIFEST, Commands, commands_f
 from turnyard_server.submissions.recipes import TITLE_CHARS_MAX
 from turnyard_server.submissions.sandbox import BOT_FOLDER, Sandbox, is_sandbox_failure, verdict_of
 from turnyard_server.submissions.settings import SubmissionSettings
-from turnyard_server.submissions.toolchains import KAGGLE_HELPER, Access, access_for, filled, with_engine_of
+from turnyard_server.submissions.toolchains import (
+    KAGGLE_HELPER,
+    PYTHON,
+    Access,
+    access_for,
+    filled,
+    with_engine_of,
+)
 from turnyard_server.submissions.trial import find_protocol, play_trial
 
 COMMAND_CHARS_MAX = 2000
@@ -118,7 +125,7 @@ async def build(
         spec = bot_spec(program, playing, plan.game, sandbox, cores=cores)
         if program.classic is None:
             program = program.model_copy(update={"classic": await find_protocol(spec, plan)})
-        log.append(f"Running {filled(run, sandbox.settings)}")
+        log.append(f"Running {filled(run.replace(PYTHON, 'python'), sandbox.settings)}")
         trial = await play_trial(replace(spec, classic=program.classic), plan, stderr)
         log += [*_standard_error(stderr), trial.report]
         return Build(program, archive, _joined(log)) if trial.passed else Build(None, b"", _joined(log))
