@@ -50,6 +50,8 @@ def issued_from(capfd, text, *flags):
         "Name;Mannschaft\nAnn;Red Ants\nBo;Zoë\n",
         "Название команды\nRed Ants\nZoë\n",
         "Nombre\nRed Ants\nZoë\n",
+        "```csv\nTeam,Size\nRed Ants,3\nZoë,2\n```\n",
+        "```\r\nRed Ants\r\nZoë\r\n```\r\n",
     ],
 )
 def test_team_lists_are_read_as_spreadsheets_save_them(capfd, text):

@@ -37,6 +37,7 @@ _SUM = re.compile(
     r"((grand |sub ?)?total[es]?|totaal|totalt|sum|summe|suma|gesamt|razem|итого|всего|合计|总计|合計|합계)"
     r"( teams)?([ :=(]+\d+( teams)?\)?)?"
 )
+_CODE_FENCE = re.compile(r"(?m)^ *```\w*\s*?$")  # Around a list that was copied from a chat.
 _HEADING_ROWS_MAX = 10  # A title and a few notes may stand above the headings.
 _SIGN = r"[=+\-@\uff1d\uff0b\uff0d\uff20]"  # Some spreadsheets take the full-width signs too.
 _FORMULA = re.compile(rf"\s*{_SIGN}")
@@ -196,6 +197,7 @@ def _refuse_doubt(sheet: _Sheet, rows: list[_Row]) -> None:
 
 
 def _table(text: str) -> list[_Row]:
+    text = _CODE_FENCE.sub("", text)
     if declared := re.match(r'"?sep=(.)"?\n', text, re.IGNORECASE):  # Excel's own hint.
         return _rows(text[declared.end() - 1 :], declared[1])
     rows = _rows(text, _delimiter(text))
