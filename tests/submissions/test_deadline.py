@@ -319,7 +319,9 @@ async def test_the_commands_from_a_deadline_to_the_sources(serve, tmp_path, capf
     assert packed.pop(f"001-_A_da-{GAME}/bot.py") == b"# a bot\n"
     assert packed.keys() == {"versions.csv"}
     next((tmp_path / "data" / "submissions").glob("*.source.zip")).write_bytes(upload_of("changed"))
-    assert "not the files that were uploaded" in await run("frozen", "--sources", "x.zip", check=refusal_of)
+    refusal = await run("frozen", "--sources", "x.zip", check=refusal_of)
+    assert "x.zip lacks the source of =A/da" in refusal
+    assert files_in((tmp_path / "x.zip").read_bytes()).keys() == {"000-MISSING.txt", "versions.csv"}
 
 
 def test_versions_from_before_choices_were_dated_can_be_frozen(tmp_path):

@@ -395,6 +395,39 @@ async def test_a_deadline_is_set_extended_and_lifted(tmp_path):
         assert "There is none" in words_of(await organiser.post("lift-deadline"))
 
 
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda path: path.unlink(), "its file cannot be read"),
+        (lambda path: path.write_bytes(path.read_bytes()[:30]), "its file is damaged"),
+        (lambda path: path.write_bytes(upload_of("other files")), "its file is damaged"),
+    ],
+)
+async def test_a_source_that_cannot_be_had_is_named_and_the_others_are_sent(tmp_path, spoil, cause):
+    async with organising(tmp_path) as organiser:
+
+        async def download():
+            return files_in((await organiser.client.get("/organiser/frozen.zip")).content)
+
+        await organiser.post("pause")
+        await organiser.contest.upload("ada")
+        (path,) = tmp_path.glob("submissions/*.source.zip")
+        sound = path.read_bytes()
+        await organiser.contest.upload("bo")
+        spoil(path)
+
+        sources, told = await download(), f"The source of ada for {GAME} is missing: {cause}"
+        assert sources.keys() == {"000-MISSING.txt", f"002-bo-{GAME}/bot.py", "versions.csv"}
+        assert sources["000-MISSING.txt"].decode().startswith(told)
+        assert cause in sources["versions.csv"].decode().splitlines()[1]
+        assert told in await organiser.read("deadline")
+        assert "lacks the source of ada" in await organiser.read("")
+
+        path.write_bytes(sound)
+        assert "000-MISSING.txt" not in await download()
+        assert "incomplete" not in await organiser.read("deadline")
+
+
 @pytest.mark.parametrize("uploads", [False, True])
 async def test_every_link_leads_to_a_page(tmp_path, uploads):
     async with organising(tmp_path, enabled=uploads) as organiser:

@@ -1,12 +1,13 @@
 """`turnyard contest deadline`, `extend` and `frozen`."""
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
-from turnyard_rules.errors import BadInput
+from turnyard_rules.errors import BadInput, Damaged
 from turnyard_server.cli import terminal
 from turnyard_server.cli.data_folder import USUAL_FOLDER, DataFolder, Reason
 from turnyard_server.cli.flags import Flag, JsonFlag
@@ -19,10 +20,18 @@ from turnyard_server.contest.deadlines import (
     lift_extension,
     set_deadline,
 )
-from turnyard_server.contest.freeze import changed_too_late, entries, entries_of, listed_names, uploads_of
-from turnyard_server.contest.frozen_export import frozen_csv, pack_sources
+from turnyard_server.contest.freeze import (
+    Entry,
+    changed_too_late,
+    entries,
+    entries_of,
+    listed_names,
+    uploads_of,
+)
+from turnyard_server.contest.frozen_export import MISSING_FILE, MissingSource, frozen_csv, pack_sources
 from turnyard_server.contest.store import ContestStore
 from turnyard_server.store.files import file_errors, write_whole
+from turnyard_server.submissions.versions import VersionStore
 from turnyard_server.wording import counted
 
 Zone = Annotated[
@@ -133,9 +142,7 @@ def frozen(
         uploads, state = uploads_of(store), store.decisions.state()
         listed = entries_of(uploads, state.tournament(tournament)) if tournament else entries(uploads, state)
         if sources:
-            with file_errors(sources):
-                write_whole(sources, pack_sources(uploads, listed), private=True)
-            say(f"Wrote {sources}.")
+            _write_sources(sources, uploads, listed)
     if unsettled := sum(entry.status != "frozen" for entry in listed):
         say(f"Not frozen: {unsettled:,} of {counted(len(listed), 'version')}.")
     if csv:
@@ -147,6 +154,15 @@ def frozen(
         rows = [(one.team, one.game, one.status, one.source_sha256 or one.version or "") for one in listed]
         table = terminal.table(["team", "game", "status", "SHA-256 of the source"], rows)
         terminal.console().print(table if rows else "No team has an upload that counts.")
+
+
+def _write_sources(path: Path, uploads: VersionStore, listed: Sequence[Entry]) -> None:
+    missing: list[MissingSource] = []
+    with file_errors(path):
+        write_whole(path, pack_sources(uploads, listed, missing.append), private=True)
+    if teams := listed_names([one.team for one in missing]):
+        raise Damaged(f"{path} lacks the source of {teams}, and has all others; its {MISSING_FILE} says why")
+    say(f"Wrote {path}.")
 
 
 def _warn_of_late_changes(store: ContestStore) -> None:

@@ -3,20 +3,31 @@
 import io
 import re
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from turnyard_rules.errors import Damaged, error_context
 from turnyard_server.contest.bundle import ZipBuffer
 from turnyard_server.contest.freeze import Entry
 from turnyard_server.store.backup import UNZIP_FAILURES
-from turnyard_server.store.files import file_errors
 from turnyard_server.store.spreadsheets import csv_bytes, version_cell
 from turnyard_server.submissions.archives import hash_of_files
 from turnyard_server.submissions.versions import VersionStore
 from turnyard_server.wording import moment_text
 
 HEADINGS = ("team", "game", "status", "version", "chosen", "source_sha256", "build_sha256")
+MISSING_FILE = "000-MISSING.txt"  # So that it is listed before the teams' folders.
+
+
+class MissingSource(NamedTuple):
+    team: str
+    game: str
+    cause: str
+
+    def __str__(self) -> str:
+        return f"The source of {self.team} for {self.game} is missing: {self.cause}."
 
 
 def frozen_csv(entries: Sequence[Entry]) -> bytes:
@@ -29,37 +40,53 @@ def _row_of(entry: Entry) -> tuple[str, ...]:
     return tuple(cells[heading] or "" for heading in HEADINGS)
 
 
-def pack_sources(uploads: VersionStore, entries: Sequence[Entry]) -> Iterator[bytes]:
-    """Yield a zip in pieces: `versions.csv`, and a folder for each source, which is checked by its hash."""
-    folders = [_folder_name(number, entry) for number, entry in enumerate(entries, start=1)]
-    rows = [(*_row_of(entry), folder) for entry, folder in zip(entries, folders, strict=True)]
+def pack_sources(
+    uploads: VersionStore, entries: Sequence[Entry], note_missing: Callable[[MissingSource], None]
+) -> Iterator[bytes]:
+    """Yield a zip in pieces: a folder for each source, which is checked by its hash, and `versions.csv`.
+
+    A source that cannot be had is left out, passed to `note_missing`, and named in a file at the zip's top.
+    """
+    rows, missing = [], []
     with ZipFile(buffer := ZipBuffer(), "w", ZIP_DEFLATED) as packed:
-        packed.writestr("versions.csv", csv_bytes([(*HEADINGS, "folder"), *rows]))
-        for entry, folder in zip(entries, folders, strict=True):
-            if folder:
-                with ZipFile(io.BytesIO(_checked_source(uploads, entry))) as source:
-                    for name in source.namelist():
-                        with source.open(name) as file, packed.open(f"{folder}/{name}", "w") as copy:
-                            shutil.copyfileobj(file, copy)
+        for number, entry in enumerate(entries, start=1):
+            if isinstance(source := _checked_source(uploads, entry), MissingSource):
+                note_missing(source)
+                missing.append(source)
+                rows.append((*_row_of(entry), "", source.cause))
+            else:
+                _copy_files(source, packed, folder := _folder_name(number, entry))
+                rows.append((*_row_of(entry), folder, ""))
                 yield buffer.drain()
+        packed.writestr("versions.csv", csv_bytes([(*HEADINGS, "folder", "missing"), *rows]))
+        if missing:
+            packed.writestr(MISSING_FILE, "".join(f"{one}\n" for one in missing))
     yield buffer.drain()
 
 
 def _folder_name(number: int, entry: Entry) -> str:
-    """Return nothing if it has no source. The number keeps apart names that differ only in punctuation."""
-    if entry.status == "lost" or entry.version is None:
-        return ""
+    """The number keeps apart names that differ only in punctuation."""
     return "-".join((f"{number:03}", re.sub(r"\W+", "_", entry.team), entry.game))
 
 
-def _checked_source(uploads: VersionStore, entry: Entry) -> bytes:
-    version = uploads.get(entry.team, entry.game, entry.version or "")
-    with error_context(entry.team), file_errors(uploads.source_path(version)):
+def _checked_source(uploads: VersionStore, entry: Entry) -> bytes | MissingSource:
+    missing = partial(MissingSource, entry.team, entry.game)
+    if entry.version is None:
+        return missing("it is still being stored; try again in a moment")
+    if (version := uploads.find(entry.team, entry.game, entry.version)) is None:
+        return missing("the team has deleted it")
+    try:
         archive = uploads.read(version, "source")
-        try:
-            is_sound = hash_of_files(archive) == entry.source_sha256
-        except UNZIP_FAILURES:
-            is_sound = False
-        if not is_sound:
-            raise Damaged("these are not the files that were uploaded; take the zip from a backup")
-    return archive
+    except OSError as error:
+        return missing(f"its file cannot be read ({error.strerror}); take it from a backup")
+    with suppress(*UNZIP_FAILURES):
+        if hash_of_files(archive) == (entry.source_sha256 or version.source_hash):
+            return archive
+    return missing("its file is damaged; take it from a backup")
+
+
+def _copy_files(archive: bytes, packed: ZipFile, folder: str) -> None:
+    with ZipFile(io.BytesIO(archive)) as source:
+        for name in source.namelist():
+            with source.open(name) as file, packed.open(f"{folder}/{name}", "w") as copy:
+                shutil.copyfileobj(file, copy)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+import structlog
 from starlette.responses import Response, StreamingResponse
 
 from turnyard_protocol.messages import name_key
@@ -14,10 +15,12 @@ from turnyard_server.contest.deadlines import (
     set_deadline,
 )
 from turnyard_server.contest.freeze import changed_too_late, entries, listed_names
-from turnyard_server.contest.frozen_export import frozen_csv, pack_sources
+from turnyard_server.contest.frozen_export import MissingSource, frozen_csv, pack_sources
 from turnyard_server.contest.local_times import zone_names
 from turnyard_server.web.organiser.visit import Question, Visit, url
 from turnyard_server.web.responses import attachment
+
+logger = structlog.get_logger()
 
 
 def deadline_page(visit: Visit) -> Response:
@@ -30,6 +33,7 @@ def deadline_page(visit: Visit) -> Response:
         deadline=deadline_report(state),
         extensions=[one for one in extension_reports(state) if text in name_key(one.team or "")],
         too_late=listed_names(changed_too_late(visit.uploads.versions, state)),
+        missing=list(visit.server.missing_sources.values()),
         statuses=Counter(entry.status for entry in standing),
         **visit.page_of(found),
     )
@@ -41,9 +45,18 @@ def frozen_sheet(visit: Visit) -> Response:
 
 
 def frozen_sources(visit: Visit) -> Response:
-    """Starlette packs each piece in a thread, once the one before has been sent."""
+    """Starlette packs each piece in a thread, once the one before has been sent.
+
+    By then it is too late to answer with a message, so the pages say afterwards what was missing.
+    """
+
+    def note_missing(source: MissingSource) -> None:
+        logger.warning("a frozen source is missing", **source._asdict())
+        visit.server.missing_sources[source.team, source.game] = source
+
     uploads = visit.uploads.versions
-    pieces = pack_sources(uploads, entries(uploads, visit.store.decisions.state()))
+    visit.server.missing_sources.clear()
+    pieces = pack_sources(uploads, entries(uploads, visit.store.decisions.state()), note_missing)
     headers = {"Content-Disposition": 'attachment; filename="sources.zip"'}
     return StreamingResponse(pieces, headers=headers, media_type="application/zip")
 

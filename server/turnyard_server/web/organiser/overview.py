@@ -8,6 +8,7 @@ from trio import from_thread
 
 from turnyard_server.contest.deadlines import deadline_report
 from turnyard_server.contest.decisions import Pause
+from turnyard_server.contest.freeze import listed_names
 from turnyard_server.contest.local_times import time_text
 from turnyard_server.contest.tournaments import Progress
 from turnyard_server.referee.clock import unix_ms
@@ -76,6 +77,8 @@ def _warnings(visit: Visit, status: Status, free_bytes: int) -> Iterator[str]:
     if visit.server.director.grader:
         for milestone in visit.server.director.grades.failed_builds():
             yield f"The opponent of “{milestone}” could not be built. Its log is under Grades."
+    if teams := [team for team, _ in list(visit.server.missing_sources)]:
+        yield f"The latest zip lacks the source of {listed_names(teams)}. The cause is under Deadline."
     if free_bytes < LOW_DISK_BYTES:
         yield f"The disk has only {free_bytes // 2**20:,} MiB left."
     waiting_since_ms = [build.version.submitted_ms for build in status.builds if not build.under_way]

@@ -13,6 +13,7 @@ from starlette.responses import RedirectResponse, Response
 from turnyard_protocol.messages import name_key
 from turnyard_rules.errors import BadInput, quoted
 from turnyard_server.contest.director import Director
+from turnyard_server.contest.frozen_export import MissingSource
 from turnyard_server.contest.store import ContestStore
 from turnyard_server.referee.new_match import is_grading
 from turnyard_server.store.accounts import is_house
@@ -68,6 +69,8 @@ class Server:
     submissions: Submissions | None
     reports: dict[str, str] = field(default_factory=dict)
     """What was just done, under the key that the next page's address has. So no link can dictate one."""
+    missing_sources: dict[tuple[str, str], MissingSource] = field(default_factory=dict)
+    """What the latest zip of frozen sources lacked, by team and game."""
 
 
 @dataclass(frozen=True)
