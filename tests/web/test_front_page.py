@@ -104,7 +104,9 @@ async def test_a_server_with_uploads_has_a_front_page_without_a_title(tmp_path):
     ):
         action = re.search('method="post" action="([^"]*)"', (await site.get("/")).text)[1]
         assert f'href="/team?game={GAME}"' in (await site.post(action, data={"name": "dee"})).text
-        assert "you are signed in as dee" in words((await site.get("/")).text)
+        assert re.search("you are signed in as dee.* Upload a bot", words((await site.get("/")).text))
+        await contest.act(lambda store: set_deadline(store, "2020-01-01 12:00", "UTC", None))
+        assert "only a team with an extension can upload" in (await site.get("/")).text
 
 
 async def test_on_a_closed_server_the_second_step_signs_in(tmp_path):
