@@ -158,9 +158,17 @@ def test_no_formula_begins_where_a_spreadsheet_splits_at_semicolons(name):
     assert read_tokens(written) == {name: "t" * 16}
 
 
-@pytest.mark.parametrize(("cell", "name"), [("a;'=b", "a;'=b"), ("a;=b", "a;=b"), ("'=a;'-b", "=a;'-b")])
+@pytest.mark.parametrize(
+    ("cell", "name"),
+    [
+        ("a;'=b", "a;'=b"),
+        ("a;=b", "a;=b"),
+        ("'=a;'-b", "=a;'-b"),
+        ('"\'+\'""\uff1d\xe9@"', "+'\"\uff1d\xe9@"),
+    ],
+)
 def test_a_name_reads_as_release_0_1_wrote_it(cell, name):
-    assert read_tokens(f"team,token\r\n{cell},{'t' * 16}\r\n") == {name: "t" * 16}
+    assert read_tokens(f"team,token\n{cell},{'t' * 16}\n") == {name: "t" * 16}
 
 
 def test_a_formula_stays_text_and_reads_back(capfd):

@@ -216,6 +216,8 @@ def _table(text: str) -> list[_Row]:
 
 
 def _delimiter(text: str) -> str:
+    if re.match(r"([a-z_]+,)*team(,[a-z_]+)+\r?\n", text):  # As we write it. Odd names can mislead a guess.
+        return ","
     import clevercsv  # It is slow to load, and most commands only write CSV.
 
     try:
