@@ -194,7 +194,7 @@ async def test_a_tournament_waits_for_an_extension_and_seats_no_connected_bot(se
             await start_final(contest)
         wall.ahead_s = HOUR_S
         notes = await decide(contest, actions.start_tournament, "final")
-        assert list(notes) == ["Left out, with no upload that came before the deadline and passed: cy."]
+        assert notes == ("Left out, with no upload that came before the deadline and passed: cy.",)
         await decide(contest, pause, "resume")
         assert list(map(versions_in, await final_matches(contest))) == [expected] * 2
 
