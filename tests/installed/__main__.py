@@ -23,10 +23,10 @@ PIP = ["-m", "pip", "--quiet", "--disable-pip-version-check"]
 
 
 class Installation:
-    def __init__(self, python, requirements, folder, compiler):
+    def __init__(self, python, folder):
         self.folder, programs = folder, folder / "venv" / ("Scripts" if os.name == "nt" else "bin")
         subprocess.run([python, "-m", "venv", programs.parent], check=True)
-        self._program = programs / "turnyard"
+        self._python, self._program = programs / "python", programs / "turnyard"
         self._options = {
             "cwd": folder,
             "text": True,
@@ -38,10 +38,9 @@ class Installation:
                 "TURNYARD_CONFIG_DIR": str(folder),
             },
         }
-        install = [programs / "python", *PIP, "install", "--no-compile", *requirements]
-        subprocess.run(
-            install, check=True, env=None if compiler else {**os.environ, "CC": "no-such-compiler"}
-        )
+
+    def pip(self, *arguments, **variables):
+        subprocess.run([self._python, *PIP, *arguments], check=True, env=os.environ | variables)
 
     def run(self, *arguments, **options):
         return subprocess.check_output([self._program, *arguments], timeout=300, **self._options, **options)
@@ -135,6 +134,16 @@ def lowest_versions():
     return [each.replace(">=", "==", 1) for each in ranges]
 
 
+def build_package(turnyard, as_source):
+    dist = turnyard.folder / "dist"
+    if as_source:
+        subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "sdist", "-d", dist], check=True)
+    else:  # A wheel holds compiled rules, so it fits only the Python that built it.
+        turnyard.pip("wheel", "--no-deps", "--wheel-dir", dist, ROOT)
+    (package,) = dist.iterdir()
+    return package
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--python", default=sys.executable, help="the interpreter to install for")
@@ -143,15 +152,11 @@ def main():
     parser.add_argument("--no-compiler", action="store_true", help="from source, with no C compiler")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        source = f"git+{ROOT.as_uri()}"
-        if not options.git:
-            kind = "sdist" if options.no_compiler else "wheel"
-            subprocess.run(
-                [sys.executable, "-m", "hatchling", "build", "-t", kind, "-d", scratch], check=True
-            )
-            (source,) = Path(scratch).iterdir()
+        turnyard = Installation(options.python, Path(scratch))
+        source = f"git+{ROOT.as_uri()}" if options.git else build_package(turnyard, options.no_compiler)
         pins = lowest_versions() if options.lowest else []
-        turnyard = Installation(options.python, [source, *pins], Path(scratch), not options.no_compiler)
+        compiler = {"CC": "no-such-compiler"} if options.no_compiler else {}
+        turnyard.pip("install", "--no-compile", source, *pins, **compiler)
         checks = [
             check_compiled,
             check_schemas,
