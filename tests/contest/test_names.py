@@ -45,6 +45,7 @@ def claim(accounts, name):
         "क्\u200dष",
         "\u2764\ufe0f\u200d\U0001f525",
         "\U0001fa77",
+        "\u0130stanbul",
     ],
 )
 def test_a_name_may_have_what_its_spelling_needs(accounts, name):
@@ -75,6 +76,8 @@ def test_a_tidied_name_is_valid(text):
         ("leo", "L\u0435o"),
         ("Bill", "BiII"),
         ("team10", "team1O"),
+        ("team15", "team\u06275"),
+        ("modem", "modern"),
         ("Red Ants", "Red \u034f Ants"),
         ("\u529b\u58eb", "\u30ab\u58eb"),
         (PERSIAN, PERSIAN.replace("\u200c", "")),

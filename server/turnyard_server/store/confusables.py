@@ -3,16 +3,20 @@
 import re
 import unicodedata
 from collections.abc import Hashable
+from functools import cache
 
-import icu
+import regex
 
 from turnyard_protocol.messages import name_key
 
 # Hangul fillers, the empty Braille cell, the object placeholder and the null notehead.
 _BLANK = re.compile("[\u115f\u1160\u3164\uffa0\u2800\ufffc\U0001d159]")
-_HIDDEN_OVERLAY = 256  # ICU's check for a dot above an i or a j. PyICU has no name for it.
-_CHECKER = icu.SpoofChecker()
-_CHECKER.setChecks(icu.USpoofChecks.INVISIBLE | _HIDDEN_OVERLAY)
+_LEFT_TO_RIGHT = "\u200e"  # Unicode's list has this mark around letters that run the other way.
+_IGNORED = regex.compile(r"\p{Default_Ignorable_Code_Point}")
+# The same accent twice, or a dot above that hides in an i, a j or an l.
+_HIDDEN_ACCENT = regex.compile(
+    r"(\p{Mn})\p{Mn}*\1|[\p{Soft_Dotted}l\u0131\u0237][^\p{ccc=0}\p{ccc=Above}]*\u0307"
+)
 
 
 def invisible_part(name: str) -> str | None:
@@ -21,7 +25,7 @@ def invisible_part(name: str) -> str | None:
         return f"it has a character that looks like nothing (U+{ord(blank[0]):04X})"
     if all(unicodedata.category(char)[0] in "MZ" for char in _skeleton(name)):
         return "it has no visible character"
-    if _CHECKER.check(name):
+    if _HIDDEN_ACCENT.search(_decomposed(name)):
         return "it has an accent that is hidden behind another"
     return None
 
@@ -44,4 +48,25 @@ def seems_to_start_with(name: str, prefix: str) -> bool:
 
 
 def _skeleton(text: str) -> str:
-    return str(_CHECKER.getSkeleton(0, text))
+    return _decomposed(_IGNORED.sub("", _decomposed(text)).translate(_prototypes()))
+
+
+def _decomposed(text: str) -> str:
+    return unicodedata.normalize("NFD", text)
+
+
+@cache
+def _prototypes() -> dict[int, str]:
+    """Return what each character stands for. The library lists each pair both ways, and is slow to load."""
+    from confusable_homoglyphs.confusables import confusables_data
+
+    alike = {
+        text.strip(_LEFT_TO_RIGHT): [other["c"].strip(_LEFT_TO_RIGHT) for other in others]
+        for text, others in confusables_data.items()
+    }
+    table = {
+        ord(char): other
+        for char, (other, *more) in alike.items()
+        if len(char) == 1 and not more and (len(other) > 1 or len(alike[other]) > 1 or other < char)
+    }
+    return {code: _decomposed(text).translate(table) for code, text in table.items()}
