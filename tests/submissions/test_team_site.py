@@ -10,7 +10,11 @@ import pytest
 import trio
 
 from tests.submissions.puppet_runner import GAME, PuppetRunner, taking_uploads, until, upload_of
+from tests.support import players
 from tests.support.uploads import files_in, zip_of
+from turnyard_rules.planetwars import Launch
+from turnyard_rules.registry import load_game
+from turnyard_runtime.players.launch import house_bot
 from turnyard_server.contest.actions import set_ban
 from turnyard_server.contest.decisions import Pause
 from turnyard_server.web import http_server
@@ -106,6 +110,29 @@ async def test_only_the_team_sees_its_code_and_its_output(tmp_path):
                 401,
                 401,
             ], path
+
+
+@pytest.mark.parametrize("seats", [2, 3])
+async def test_an_illegal_order_is_named_with_its_turn_and_reason(tmp_path, monkeypatch, seats):
+    class Overspender(house_bot(load_game(GAME), "greedy")):
+        def play(self, board):
+            return [Launch(board.my_planets[0].id, 0, 9999)] if board.turn == 1 else []
+
+    monkeypatch.setattr(players, "house_bot", lambda *_: Overspender)
+    async with visiting(tmp_path, turns=5, seats=seats, fill=True, matches_per_day=1) as (contest, site):
+        await contest.upload("ada")
+        record, *_ = await contest.finished(1)
+        (fault,) = (await site.get(f"/api/team/matches/{record.match}")).json()["faults"]
+        assert (fault["turn"], fault["kind"]) == (2, "rejected")
+        assert "ships" in fault["detail"]
+        assert f"Turn 2 Order rejected {fault['detail']}" in await text_of(
+            site, f"/team/matches/{record.match}"
+        )
+        if seats == 2:  # The order ended the match.
+            assert "went wrong at turn 2: Order rejected See why" in await text_of(site, "/team")
+            monkeypatch.undo()
+            await contest.upload("ada", "mended")
+            assert "went wrong" not in await text_of(site, "/team")
 
 
 async def test_a_name_that_is_claimed_in_a_browser_gets_a_token_once(tmp_path):

@@ -95,7 +95,8 @@ class TeamApi:
 
     async def _match(self, request: Request) -> Response:
         own = await self._reports.match(await self._access.reader(request), request.path_params["id"])
-        return json_response({"seat": own.seat, "faults": [fault._asdict() for fault in own.faults]})
+        faults = [fault._asdict() for fault in await self._reports.all_faults(own)]
+        return json_response({"seat": own.seat, "faults": faults})
 
     async def _stderr(self, request: Request) -> Response:
         own = await self._reports.match(await self._access.reader(request), request.path_params["id"])

@@ -26,7 +26,7 @@ from turnyard_server.web.limits import ThreadQueue
 from turnyard_server.web.match_list import query_number
 from turnyard_server.web.responses import render, sentence
 from turnyard_server.web.team.access import TeamAccess
-from turnyard_server.web.team.reports import TeamReports, output_excerpt
+from turnyard_server.web.team.reports import FAULTS_SHOWN, TeamReports, output_excerpt
 from turnyard_server.wording import counted
 
 MATCHES_SHOWN, OPPONENTS_OFFERED = 15, 200
@@ -133,7 +133,10 @@ class TeamPages:
             await self._reports.grading_shown(team, match_id),
         )
         output = await self._queue.run(partial(output_excerpt, self._reports.output_path(own)))
-        return await self._render(request, "team_match.html", own=own, output=output, grading_shown=shown)
+        faults = await self._reports.all_faults(own)
+        return await self._render(
+            request, "team_match.html", own=own, faults=faults, output=output, grading_shown=shown
+        )
 
     def _opponents(self, team: str, game: str) -> list[str]:
         others = (one.name for one in self._submissions.active[game].values() if one.name != team)
@@ -144,6 +147,7 @@ class TeamPages:
         context |= {
             "bot_url": bot_url,
             "counted": counted,
+            "faults_shown": FAULTS_SHOWN,
             "takes_spectators": self._library.spectating.token is not None,
             "joining": self._joining,
             "limits": self._submissions.settings,

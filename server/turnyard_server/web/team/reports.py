@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -12,7 +12,6 @@ from starlette.exceptions import HTTPException
 
 from turnyard_protocol.messages import name_key
 from turnyard_rules.errors import BadInput, quoted
-from turnyard_rules.match.events import DeadlineMissed, OrdersSubmitted
 from turnyard_rules.match.log import MatchLog
 from turnyard_server.contest.deadlines import DeadlineReport, deadline_report, is_in_time
 from turnyard_server.contest.director import Director
@@ -28,18 +27,12 @@ from turnyard_server.submissions.building import Excerpt
 from turnyard_server.submissions.service import Submissions
 from turnyard_server.submissions.versions import BotVersion, Challenge, Status
 from turnyard_server.web.limits import ThreadQueue
+from turnyard_server.web.team.faults import Fault, faults_in, rejections_in
 
 CHALLENGES_SHOWN, FAULTS_SHOWN = 10, 20
 SEATS_CACHED = 10_000
 
 Value = TypeVar("Value")
-
-
-class Fault(NamedTuple):
-    turn: int
-    kind: str
-    """`crashed`, `malformed` or `missed`."""
-    detail: str | None
 
 
 class OwnMatch(NamedTuple):
@@ -48,7 +41,7 @@ class OwnMatch(NamedTuple):
     record: MatchRecord
     seat: int
     faults: tuple[Fault, ...]
-    """Only the first ones."""
+    """Only the first ones, and not every rejected order."""
 
 
 class VersionReport(NamedTuple):
@@ -73,7 +66,9 @@ class TeamReports:
     def __init__(self, submissions: Submissions, director: Director) -> None:
         self._submissions, self._versions, self._director = submissions, submissions.versions, director
         self._queue, self.has_grades = ThreadQueue(), director.grader is not None
-        self._faults = lru_cache(SEATS_CACHED)(self._read_faults)
+        self._faults = lru_cache(SEATS_CACHED)(partial(self._read_faults, faults_in))
+        self._rejections = lru_cache(SEATS_CACHED)(partial(self._read_faults, rejections_in))
+        self._replays = ThreadQueue()  # Playing a long match must not hold up the other pages.
 
     async def version(self, team: str, game: str, version: str) -> BotVersion:
         try:
@@ -146,6 +141,11 @@ class TeamReports:
             raise HTTPException(404, f"Your team has played no finished match {quoted(match_id, 64)}.")
         return own
 
+    async def all_faults(self, own: OwnMatch) -> list[Fault]:
+        """Add the first rejected orders to its faults."""
+        rejections = await self._replays.run(partial(self._rejections, own.record.match, own.seat))
+        return sorted(dict.fromkeys(own.faults + rejections), key=lambda fault: fault.turn)
+
     async def grading_shown(self, team: str, match_id: str) -> Shown | None:
         """Say how much the team may see of a grading match. For any other, return None."""
         if not is_grading(match_id):
@@ -172,24 +172,15 @@ class TeamReports:
         seat = [name_key(name) for name in record.names].index(name_key(team))
         return OwnMatch(record, seat, self._faults(record.match, seat))
 
-    def _read_faults(self, match_id: str, seat: int) -> tuple[Fault, ...]:
-        try:
-            return tuple(
-                islice(
-                    faults_in(MatchLog(self._director.host.logs.read(match_id) or b""), seat), FAULTS_SHOWN
-                )
+    def _read_faults(
+        self, find: Callable[[MatchLog, int], Iterator[Fault]], match_id: str, seat: int
+    ) -> tuple[Fault, ...]:
+        found: list[Fault] = []
+        with suppress(BadInput):  # A log that was deleted or damaged must not take the team's page with it.
+            found += islice(
+                find(MatchLog(self._director.host.logs.read(match_id) or b""), seat), FAULTS_SHOWN
             )
-        except BadInput:  # A log that was deleted or damaged must not take the team's page with it.
-            return ()
-
-
-def faults_in(log: MatchLog, seat: int) -> Iterator[Fault]:
-    for commit in log.commits("deadline_missed", "fault"):
-        for event in commit.events:
-            if isinstance(event, DeadlineMissed) and event.seat == seat:
-                yield Fault(commit.turn, "missed", f"no answer came within {event.charged_ms:,} ms")
-            elif isinstance(event, OrdersSubmitted) and event.seat == seat and event.fault:
-                yield Fault(commit.turn, event.fault, event.detail)
+        return tuple(found)
 
 
 def output_excerpt(path: Path) -> str:
