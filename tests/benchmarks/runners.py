@@ -10,6 +10,7 @@ import psutil
 
 from tests.support.cli import serving, turnyard, wait_until
 from turnyard_server.store.files import open_log
+from turnyard_server.submissions import jobs
 
 IDLE_BOT = """import sys
 for line in sys.stdin:
@@ -31,8 +32,10 @@ def measure(folder, turns, matches):
 
         def reading(count):
             wait_until(lambda: len(list(server.data.glob("logs/*.zst"))) >= count, 900)
-            cpu = psutil.Process(server.process.pid).cpu_times()
-            return time.monotonic(), cpu.user + cpu.system, cpu.children_user + cpu.children_system
+            process = psutil.Process(server.process.pid)
+            (forks,) = (child for child in process.children() if jobs.__name__ in child.cmdline())
+            cpu, theirs = process.cpu_times(), forks.cpu_times()
+            return time.monotonic(), cpu.user + cpu.system, theirs.children_user + theirs.children_system
 
         first, last = reading(2), reading(2 + matches)
     logs = list(server.data.glob("logs/*.zst"))

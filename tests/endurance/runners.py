@@ -31,7 +31,8 @@ async def runners(folder):
 
 def has_bots_on(worker, port):
     with suppress(psutil.Error):
-        connections = (one for job in psutil.Process(worker.pid).children() for one in job.net_connections())
+        jobs = psutil.Process(worker.pid).children(recursive=True)
+        connections = (one for job in jobs for one in job.net_connections())
         return any(one.raddr and one.raddr.port == port for one in connections)
     return False
 

@@ -15,6 +15,7 @@ import signal
 import socket
 import sys
 from contextlib import suppress
+from importlib import import_module
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import ModuleType
@@ -27,7 +28,9 @@ assert sys.platform == "linux"
 REQUEST_BYTES_MAX = 2**20
 
 
-def main(game: str, marker_name: str) -> None:
+def main(game: str, marker_name: str, *modules: str) -> None:
+    for module in modules:
+        import_module(module)
     _preload(game)
     request, (*streams, report) = _fork_on_request()
     marker, folder, command = json.loads(request)

@@ -100,7 +100,7 @@ class WorkerRunner(Runner):
             finally:
                 future.release()  # Which cancels it, if it still runs.
         except ImportError as error:
-            raise WorkerLost(f"it lacks {error.name}; install the server's version of Turnyard") from error
+            raise WorkerLost(f"it lacks {error.name}; install the server's Turnyard and game") from error
         except (Exception, CancelledError) as error:  # Dask passes on whatever went wrong, wherever it did.
             raise WorkerLost(str(error) or type(error).__name__) from error
         finally:
@@ -196,16 +196,19 @@ def _run_on_worker(
     folder = Path(worker.local_directory, "turnyard")
 
     async def run() -> Value:
+        values: list[Value] = []
         async with open_tasks() as tasks:
-            tasks.start_soon(stop_once_cancelled)
-            value = await job(LocalRunner(worker.address, sandbox, folder), *arguments)
+            tasks.start_soon(stop_once_cancelled, tasks.cancel_scope)
+            values.append(await job(LocalRunner(worker.address, sandbox, folder), *arguments))
             tasks.cancel_scope.cancel()
-        return value
+        if not values:  # Raised out here, since Dask cannot pickle an error that has trio's in its context.
+            raise WorkerLost("its worker is stopping")
+        return values[0]
 
-    async def stop_once_cancelled() -> None:
+    async def stop_once_cancelled(scope: trio.CancelScope) -> None:
         while task.state != "cancelled" and worker.status.name not in ("closing", "closed"):
             await trio.sleep(CANCEL_CHECK_S)
-        raise WorkerLost("its worker is stopping")
+        scope.cancel()
 
     return trio.run(run)
 

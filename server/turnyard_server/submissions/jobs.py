@@ -4,6 +4,7 @@ Each runs in a process of its own, so that what one bot writes cannot delay anot
 pickled from the server, which is trusted. What goes back is plain files, since a bot had a hand in them.
 """
 
+import os
 import pickle
 import sys
 from contextlib import suppress
@@ -44,6 +45,10 @@ class BuildJob(NamedTuple):
     plan: MatchPlan
     sandbox: Sandbox
     cores: tuple[int, ...]
+
+    @property
+    def game(self) -> str:
+        return self.plan.game.name
 
     async def run(self, folder: Path) -> None:
         source = await trio.Path(folder / SOURCE).read_bytes()
@@ -136,7 +141,12 @@ async def _run_until_abandoned(job: BuildJob | SeatJob, folder: Path) -> None:
         nursery.cancel_scope.cancel()
 
 
-def main(folder: Path) -> None:
+def main() -> None:
+    """Run the job in the folder that the first argument names, on the cores that the others do."""
+    assert sys.platform == "linux"
+    folder = Path(sys.argv[1])
+    os.sched_setaffinity(0, map(int, sys.argv[2:]))  # So that it takes no time from the bots of other jobs.
+    os.dup2(2, 1)  # The runner reads only that one.
     try:
         with suppress(KeyboardInterrupt):
             run(partial(_run_until_abandoned, pickle.loads((folder / JOB).read_bytes()), folder))

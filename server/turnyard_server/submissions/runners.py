@@ -3,35 +3,30 @@
 import os
 import pickle
 import shutil
-import subprocess
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from functools import lru_cache
 from pathlib import Path
 from tempfile import mkdtemp
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import trio
 
 from turnyard_rules.errors import BadInput, WorkerLost
 from turnyard_rules.match.creation import MatchPlan
+from turnyard_runtime.players.process_tree import ProcessTree
 from turnyard_server.submissions import jobs
 from turnyard_server.submissions.build_cache import cache_in
-from turnyard_server.submissions.building import Build, Program
+from turnyard_server.submissions.building import Build, Excerpt, Program
 from turnyard_server.submissions.jobs import BuildJob, SeatJob, ServerAddress, Ticket
 from turnyard_server.submissions.languages import Toolchain, installed_toolchains
 from turnyard_server.submissions.sandbox import Sandbox
 
 STOP_S = 3.0
+GAMES_KEPT_READY = 8
 
-_OWN_SESSION: dict[str, Any] = {"start_new_session": True}  # So that Ctrl-C reaches only the server.
-# It keeps to the job's cores from its first import, so that it takes no time from the bots of other jobs.
-_JOB_PROCESS = """
-import os, pathlib, sys
-os.sched_setaffinity(0, map(int, sys.argv[2:]))
-from turnyard_server.submissions.jobs import main
-main(pathlib.Path(sys.argv[1]))
-"""
+_JOB_SCRIPT = Path(__file__).with_name("script") / "run_job.py"
 
 
 class MatchJob(NamedTuple):
@@ -83,6 +78,7 @@ class LocalRunner(Runner):
         shutil.rmtree(self._jobs, ignore_errors=True)  # What a crash left.
         self._jobs.mkdir(parents=True, exist_ok=True)
         self.builds.clear()
+        _starter_for.cache_clear()  # A worker outlasts its server, whose game may have been edited.
 
     async def build(self, source: bytes, plan: MatchPlan, cores: tuple[int, ...]) -> Build:
         left = await self._run(BuildJob(plan, self._sandbox, cores), {jobs.SOURCE: source})
@@ -111,12 +107,7 @@ class LocalRunner(Runner):
         try:
             for name, content in {**files, jobs.JOB: pickle.dumps(job)}.items():
                 await (folder / name).write_bytes(content)
-            with (Path(folder) / "errors").open("w+", errors="replace") as errors:
-                if await _run_process(Path(folder), job.cores, errors.fileno()):
-                    errors.seek(0)
-                    raise WorkerLost(
-                        errors.read().strip().rpartition("\n")[2] or "a job's process was killed"
-                    )
+            await _run_process(job.game, Path(folder), job.cores)
             results = (jobs.BUILD, jobs.PROGRAM, jobs.LOG, jobs.OUTPUT)
             return {
                 path.name: await path.read_bytes() for path in await folder.iterdir() if path.name in results
@@ -126,21 +117,28 @@ class LocalRunner(Runner):
                 await trio.to_thread.run_sync(shutil.rmtree, folder, True)
 
 
-async def _run_process(folder: Path, cores: Sequence[int], errors: int) -> int:
-    """Return its exit status. It stops by itself when its input closes, as it does if we die."""
-    process = await trio.lowlevel.open_process(
-        [sys.executable, "-P", "-c", _JOB_PROCESS, folder, *map(str, cores)],
-        stdin=subprocess.PIPE,
-        stdout=errors,
-        stderr=errors,
-        env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
-        **_OWN_SESSION,
-    )
-    assert process.stdin is not None
+@lru_cache(maxsize=GAMES_KEPT_READY)
+def _starter_for(game: str) -> Callable[[Sequence[str], None], Awaitable[ProcessTree]]:
+    """Jobs are forked with their imports done, since those take longer than a short match."""
+    assert sys.platform == "linux"
+    from turnyard_runtime.players.fork_server import ForkServer
+
+    return ForkServer(game, jobs.__name__).start
+
+
+async def _run_process(game: str, folder: Path, cores: Sequence[int]) -> None:
+    """Raise `WorkerLost` if it fails. It stops by itself when its input closes."""
+    start = _starter_for(game)  # Its fork server lasts while we hold it.
+    tree = await start([sys.executable, str(_JOB_SCRIPT), str(folder), *map(str, cores)], None)
+    process, errors = tree.process, Excerpt()
+    assert process.stdin and process.stdout and process.stderr  # noqa: PT018
     try:
-        return await process.wait()
+        async for data in process.stderr:
+            errors.add(bytes(data))
+        if await process.wait():
+            raise WorkerLost(str(errors).rpartition("\n")[2] or "a job's process was killed")
     finally:
         with trio.move_on_after(STOP_S, shield=True):
             await process.stdin.aclose()
             await process.wait()
-        process.kill()
+        await tree.close()

@@ -34,8 +34,9 @@ REPORT_BYTES_MAX = 100
 class ForkServer:
     """Our end of `turnyard_client.preloaded`, which starts with the first bot and ends with this object."""
 
-    def __init__(self, game: str) -> None:
-        self._game = game
+    def __init__(self, game: str, *modules: str) -> None:
+        """Beside the client and the game, it imports the `modules`."""
+        self._game, self._modules = game, modules
 
     async def start(self, command: Sequence[str] | str, folder: Path | None) -> ProcessTree:
         """Like `ProcessTree.start`, to which it leaves any command that a fork might run differently."""
@@ -71,7 +72,7 @@ class ForkServer:
         with theirs:
             # Python sets up its three streams once, and does it for a socket as for the bots' pipes.
             server = subprocess.Popen(
-                [sys.executable, "-P", "-m", "turnyard_client.preloaded", self._game, MARKER],
+                [sys.executable, "-P", "-m", "turnyard_client.preloaded", self._game, MARKER, *self._modules],
                 stdin=theirs.fileno(),
                 stdout=theirs.fileno(),
                 stderr=theirs.fileno(),
