@@ -17,6 +17,7 @@ from turnyard_protocol.messages import check_name, name_key, tidy_name
 from turnyard_rules.errors import BadInput
 from turnyard_server import open_log
 from turnyard_server.store.accounts import FILE_NAME, Accounts
+from turnyard_server.store.spreadsheets import csv_bytes
 
 TOKEN = "t" * 20
 PERSIAN = "مورچه\u200cها"  # noqa: RUF001
@@ -179,3 +180,20 @@ def test_names_with_joiners_reach_the_log_and_the_standings(tmp_path):
         wait_until(listed)
     (log,) = server.data.rglob("*.jsonl.zst")
     assert {entrant.name for entrant in open_log(log).created.entrants} == names
+
+
+@pytest.mark.parametrize("name", ["-dash", "=SUM(A1)", "@home", "+1", "a;=b"])
+@pytest.mark.parametrize("closed", [True, False])
+def test_a_team_gets_in_with_its_row_of_the_tokens_as_that_is_written(accounts, name, closed):
+    (token,) = accounts.issue([name])
+    written = csv_bytes([[name]]).decode("utf-8-sig").strip()
+    assert written != name
+    assert accounts.team_of(written, token) == name
+    assert accounts.admit(written, token, closed=closed, names_max=9) == (name, None)
+    assert accounts.team_of(written, TOKEN) is None
+
+
+def test_a_name_with_an_apostrophe_of_its_own_stays_another_team(accounts):
+    plain, marked = accounts.issue(["-x", "'-x"])
+    assert (accounts.team_of("-x", plain), accounts.team_of("'-x", marked)) == ("-x", "'-x")
+    assert accounts.team_of("-x", marked) is None

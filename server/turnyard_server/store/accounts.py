@@ -15,6 +15,7 @@ from turnyard_rules.errors import BadInput, quoted
 from turnyard_runtime.tokens import new_token
 from turnyard_server.store.confusables import appearances, invisible_part, seems_to_start_with
 from turnyard_server.store.database import Database
+from turnyard_server.store.spreadsheets import unguarded
 
 FILE_NAME = "contest.sqlite3"
 MIGRATIONS = (
@@ -106,7 +107,7 @@ class Accounts:
         if is_house(name):
             raise PeerError(Code.UNAUTHORISED, _RESERVED)
         with self.database.snapshot() as connection:
-            team = _find(connection, name)
+            team = _find_holder(connection, name, token or "")
             if team is None and not closed:
                 self._check_claim(connection, name, names_max)
         if team is None and not closed:
@@ -128,7 +129,7 @@ class Accounts:
     def team_of(self, name: str, token: str) -> str | None:
         """Return the team's own spelling of its name, if the token is its token. It claims nothing."""
         with self.database.snapshot() as connection:
-            spelling, token_hash, _ = _find(connection, name) or (None, None, False)
+            spelling, token_hash, _ = _find_holder(connection, name, token) or (None, None, False)
         return spelling if hmac.compare_digest(token_hash or b"", hash_token(token)) else None
 
     def issue(self, names: Sequence[str], *, replace: bool = False) -> list[str | None]:
@@ -230,6 +231,17 @@ def _find(connection: sqlite3.Connection, name: str) -> tuple[str, bytes | None,
     query = "SELECT name, token_hash, issued FROM teams WHERE key = ?"
     team: tuple[str, bytes | None, int] | None = connection.execute(query, (name_key(name),)).fetchone()
     return team
+
+
+def _find_holder(
+    connection: sqlite3.Connection, name: str, token: str
+) -> tuple[str, bytes | None, int] | None:
+    """Also take the name as the sheet of tokens spells it, such as '-x for -x, from whoever has its token."""
+    if (plain := unguarded(name)) != name:
+        team = _find(connection, plain)
+        if team and hmac.compare_digest(team[1] or b"", hash_token(token)):
+            return team
+    return _find(connection, name)
 
 
 def _objection(name: str, taken: dict[Hashable, str]) -> str | None:

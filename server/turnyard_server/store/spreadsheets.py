@@ -114,7 +114,8 @@ def _guarded(cell: str) -> str:
     return ("'" if _FORMULA.match(cell) else "") + _INNER_FORMULA.sub(_INNER_GUARD, cell)
 
 
-def _unguarded(cell: str) -> str:
+def unguarded(cell: str) -> str:
+    """Return the text of a cell that `csv_bytes` wrote."""
     cell = cell.replace(_INNER_GUARD, "")
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell
 
@@ -131,7 +132,7 @@ def _by_name(sheet: _Sheet) -> dict[str, _Row]:
         if not (cell := row.cell(sheet.names_at)):
             raise BadInput("this row has no team's name; fill it in, or remove the row", line=row.line)
         try:
-            name = check_name(_unguarded(cell))
+            name = check_name(unguarded(cell))
         except ValueError as error:
             raise BadInput(f"{quoted(cell)} cannot be a team's name. {error}", line=row.line) from error
         if (first := lines.setdefault(name_key(name), row.line)) != row.line:
