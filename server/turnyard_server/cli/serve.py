@@ -149,6 +149,7 @@ def _announcement(service: Service, config: ServerConfig, folder: DataFolder) ->
         lines.append("The contest is paused. `turnyard contest resume` lets matches start.")
     if config.proxies:
         lines.append(f"To join through the proxy, bots give its URL in place of {service.bots}.")
+        lines.append(f"It also replaces {service.site_url}, and its /connect has the lines to hand out.")
     if service.local_only and not config.proxies:
         lines.append("Only this machine can reach the server. Add --host 0.0.0.0 to let others in.")
     elif not service.local_only and service.tls is None:
