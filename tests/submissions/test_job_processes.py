@@ -36,11 +36,11 @@ def build(tmp_path, monkeypatch):
 
 
 def fork_server():
-    (server,) = (child for child in psutil.Process().children() if jobs.__name__ in words_of(child))
+    (server,) = (child for child in psutil.Process().children() if jobs.__name__ in command_of(child))
     return server
 
 
-def words_of(process):
+def command_of(process):
     try:
         return process.cmdline()
     except psutil.NoSuchProcess:
@@ -53,14 +53,14 @@ async def sleeping_build():
         while True:
             for job in fork_server().children():
                 family = [job, *job.children(recursive=True)]
-                if any(words_of(one) == ["sleep", "100"] for one in family):
+                if any(command_of(one) == ["sleep", "100"] for one in family):
                     return family
             await trio.sleep(0.1)
 
 
 async def all_end(processes):
     with trio.fail_after(60):
-        while any(map(words_of, processes)):
+        while any(map(command_of, processes)):
             await trio.sleep(0.1)
 
 
@@ -82,7 +82,7 @@ async def test_a_killed_process_costs_no_team_its_build(build, victim):
         family = await sleeping_build()
         (family[0] if victim == "job" else fork_server()).kill()
         if victim == "fork server":
-            next(one for one in family if words_of(one) == ["sleep", "100"]).kill()
+            next(one for one in family if command_of(one) == ["sleep", "100"]).kill()
         await all_end(family)
 
     async with trio.open_nursery() as nursery:

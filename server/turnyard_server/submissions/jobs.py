@@ -143,9 +143,9 @@ async def _run_until_abandoned(job: BuildJob | SeatJob, folder: Path) -> None:
 
 def main() -> None:
     """Run the job in the folder that the first argument names, on the cores that the others do."""
-    assert sys.platform == "linux"
     folder = Path(sys.argv[1])
-    os.sched_setaffinity(0, map(int, sys.argv[2:]))  # So that it takes no time from the bots of other jobs.
+    if sys.platform == "linux":  # So that it takes no time from the bots of other jobs.
+        os.sched_setaffinity(0, map(int, sys.argv[2:]))
     os.dup2(2, 1)  # The runner reads only that one.
     try:
         with suppress(KeyboardInterrupt):

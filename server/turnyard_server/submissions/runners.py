@@ -120,10 +120,11 @@ class LocalRunner(Runner):
 @lru_cache(maxsize=GAMES_KEPT_READY)
 def _starter_for(game: str) -> Callable[[Sequence[str], None], Awaitable[ProcessTree]]:
     """Jobs are forked with their imports done, since those take longer than a short match."""
-    assert sys.platform == "linux"
-    from turnyard_runtime.players.fork_server import ForkServer
+    if sys.platform == "linux":
+        from turnyard_runtime.players.fork_server import ForkServer
 
-    return ForkServer(game, jobs.__name__).start
+        return ForkServer(game, jobs.__name__).start
+    return ProcessTree.start
 
 
 async def _run_process(game: str, folder: Path, cores: Sequence[int]) -> None:
