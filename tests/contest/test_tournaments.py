@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 from itertools import combinations
 from random import Random
 
@@ -7,7 +8,7 @@ import pytest
 from tests.contest.field import interval_coverage, ranks_of
 from tests.contest.results import record, started
 from turnyard_rules.errors import BadInput
-from turnyard_server.contest.decisions import Ban, Verdict
+from turnyard_server.contest.decisions import Ban, FrozenVersion, Verdict
 from turnyard_server.contest.large_fit import large_fit
 from turnyard_server.contest.schedule import draw_schedule, tables_in_round
 from turnyard_server.contest.tournaments import Progress
@@ -121,6 +122,20 @@ def test_the_estimate_knows_how_many_matches_can_run_at_once():
     four = started("abcd", rounds=2)
     assert Progress(four.tournament("cup"), [], four).seconds_left(59) == 12 * 60
     assert progress_of([]).seconds_left(59) == 6 * 60
+
+
+def test_the_estimate_for_uploads_follows_the_pace_of_the_results_but_not_a_pause():
+    state = started("abcdef")
+    connected = state.tournament("cup")
+    frozen = FrozenVersion(team="a", version="v1", source_sha256="0" * 64, build_sha256="0" * 64)
+    uploaded = replace(connected, start=connected.start.model_copy(update={"versions": (frozen,)}))
+    records = [
+        record(number, one.names, [1, 2], stake=one.stake, at_ms=number * 5000 + (number > 7) * 3_600_000)
+        for number, one in enumerate(Progress(uploaded, [], state).fixtures[:14])
+    ]
+    assert Progress(uploaded, records, state).seconds_left_at_its_pace(1) == (30 - 14) * 5
+    assert Progress(uploaded, records[:3], state).seconds_left_at_its_pace(1) == 0
+    assert Progress(connected, records, state).seconds_left_at_its_pace(1) == 0
 
 
 def test_a_fixture_counts_once_whatever_the_order_in_which_its_matches_seem_to_have_ended():

@@ -48,7 +48,9 @@ class Contest:
         """Return None if no match of the game has been timed yet."""
         opening = progress.tournament.opening
         match_s = self.index.typical_match_s(opening.game, opening.seats)
-        return None if match_s is None else progress.seconds_left(match_s)
+        if match_s is None:
+            return None
+        return max(progress.seconds_left(match_s), progress.seconds_left_at_its_pace(match_s))
 
     def repeats_owed(self) -> list[Fixture]:
         """List the ladder's matches that are still to be played again."""

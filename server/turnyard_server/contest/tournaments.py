@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import count
+from itertools import count, pairwise
 from typing import Literal, NamedTuple, Self
 
 from turnyard_protocol.messages import name_key
@@ -18,6 +18,8 @@ from turnyard_server.contest.state import ContestState, Tournament
 from turnyard_server.strengths import Ranking, fit
 
 TURNAROUND_S = 1.0  # For a bot to be started again and to reconnect.
+PACE_MATCHES_MIN, PACE_MATCHES_MAX = 10, 1000
+STANDSTILL_S = 30.0  # No result for this long, and two matches' time, is a pause or an outage.
 EXACT_FIT_TEAMS_MAX = 1000  # Only a round robin of larger tables can have more.
 
 
@@ -147,6 +149,15 @@ class Progress:
         at_once = max(1, len(self.teams) // self.tournament.opening.seats)
         busiest = max(self.matches_to_go.values(), default=0)
         return max(busiest, -(-(self.matches - self.played) // at_once)) * (match_s + TURNAROUND_S)
+
+    def seconds_left_at_its_pace(self, match_s: float) -> float:
+        """Uploads wait for the runners' cores, which only their results show. Return 0 without enough."""
+        ends = (record.ended_at_ms / 1000 for record in self.records[-PACE_MATCHES_MAX:])
+        longest = 2 * match_s + STANDSTILL_S
+        gaps = [after - before for before, after in pairwise(ends) if after - before < longest]
+        if not (self.tournament.start and self.tournament.start.versions) or len(gaps) < PACE_MATCHES_MIN:
+            return 0.0
+        return (self.matches - self.played) * sum(gaps) / len(gaps)
 
     @cached_property
     def standings(self) -> list[Placing]:
