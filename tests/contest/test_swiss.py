@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 from itertools import combinations
 from random import Random
 
@@ -6,7 +7,7 @@ import pytest
 
 from tests.contest.paired import Event, by_chance, by_seed, drawn, team
 from turnyard_rules.errors import BadInput
-from turnyard_server.contest.decisions import Ban, Cancellation, Pairing, Redraw, Verdict
+from turnyard_server.contest.decisions import Ban, Cancellation, FrozenVersion, Pairing, Redraw, Verdict
 from turnyard_server.contest.formats import unfounded_pairings
 from turnyard_server.contest.pairing import later_tables
 from turnyard_server.contest.swiss import usual_rounds
@@ -43,6 +44,15 @@ def test_every_round_seats_everyone_once_and_byes_go_round(teams, seats):
     assert sum(row.points for row in rows) == progress.rounds * teams * seats * (seats - 1) / 2
     assert rows == sorted(rows, key=lambda row: (-row.points, -row.buchholz, row.seed))
     assert progress.played == progress.matches
+
+
+def test_a_team_that_has_not_played_is_listed_with_its_frozen_version():
+    event = Event("swiss", 3)
+    tournament = event.progress.tournament
+    frozen = FrozenVersion(team=team(3), version="v7", source_sha256="0" * 64, build_sha256="0" * 64)
+    uploaded = replace(tournament, start=tournament.start.model_copy(update={"versions": (frozen,)}))
+    rows = type(event.progress)(uploaded, [], event.state).standings
+    assert {row.team: row.version for row in rows} == {team(1): "", team(2): "", team(3): "v7"}
 
 
 def test_two_teams_meet_again_only_if_no_pairing_avoids_it():

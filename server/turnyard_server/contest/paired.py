@@ -95,9 +95,12 @@ class PairedProgress(Progress, ABC):
             if record.match not in self._state.void:
                 for seat, key in enumerate(self._by_number[number].teams):
                     seats_of[key].append((record, seat))
+        start = self.tournament.start
+        frozen = {one.team: one.version for one in (start and start.versions) or ()}
         rows = []
         for team, name in enumerate(self.teams):
             row = placing_of(name, seats := seats_of[name_key(name)])
+            row = row._replace(version=row.version or frozen.get(name, ""))  # It may not have played yet.
             # A match to which nobody came gives no points, so it is not a draw.
             deserted = sum(len(record.stake.absent or ()) == len(record.entrants) for record, _ in seats)
             rows.append(row._replace(draws=row.draws - deserted, points=self._points[team], seed=team + 1))
