@@ -360,9 +360,14 @@ async def test_grades_are_listed_and_exported_and_only_the_organiser_watches_a_s
         name=MARKUP, opponent="house:random", matches=1, wins=1, draw=1, show="results"
     )
     async with organising(tmp_path, server={"milestones": [milestone]}) as organiser:
+        await organiser.post("pause")
         await organiser.contest.upload("ada")
         await organiser.contest.upload("bo", "broken")
+        await organiser.until_shown("Teams to grade 1 ada", "queue")
+        assert "To grade1" in await organiser.read("")
+        await organiser.post("resume")
         await organiser.until_shown("Graded 1", "grades")
+        await organiser.until_shown("To grade0", "")
         assert "ada" not in (await organiser.read("grades", status="no working version")).split()
         table = await organiser.contest.act(grade_table)
         assert (await organiser.client.get("/organiser/grades.csv")).content == table.as_csv()

@@ -28,6 +28,7 @@ from turnyard_server.store.log_folder import LogFolder
 from turnyard_server.submissions.runner_watch import Booking
 from turnyard_server.submissions.service import Submissions
 from turnyard_server.submissions.versions import BotVersion, Challenge, VersionKey
+from turnyard_server.wording import counted
 
 DAY_S = 24 * 3600
 LADDER_SHARE = 0.9
@@ -105,7 +106,7 @@ class UploadScheduler(ContestScheduler):
         while self._ladder_starts and self._ladder_starts[0] < trio.current_time() - DAY_S:
             self._ladder_starts.popleft()
         if most is not None and len(self._ladder_starts) >= most:
-            return f"the ladder has played its {most:,} matches of the day"
+            return f"the ladder has played its {counted(most, 'match')} of the day"
         return "the contest is paused" if self.paused else self._submissions.disk_obstacle
 
     def obstacle_for(self, version: BotVersion) -> str | None:

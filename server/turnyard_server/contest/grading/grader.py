@@ -89,6 +89,10 @@ class Grader:
                 if waits and self.references.is_ready(case.opponent):
                     yield attempt, version, case
 
+    def waiting(self) -> list[str]:
+        """Return the names of the teams that are owed matches, in order."""
+        return [owed.version.name for owed in self._queue.values()]
+
     def place_of(self, team: str) -> int | None:
         """Return 1 if the team's turn has come, and None if it is owed no match."""
         return list(self._queue).index(team) + 1 if team in self._queue else None

@@ -37,6 +37,8 @@ class Status:
     builds: list[OwedBuild] = field(default_factory=list)
     challenges: list[Challenge] = field(default_factory=list)
     ladder_obstacle: str | None = None
+    to_grade: list[str] | None = None
+    """The teams that wait for it, on a server that grades."""
 
 
 def status_of(server: Server) -> Status:
@@ -57,6 +59,8 @@ def status_of(server: Server) -> Status:
     if server.submissions and isinstance(director.scheduler, UploadScheduler):
         _add_uploads(status, server.submissions)
         status.ladder_obstacle = director.scheduler.ladder_obstacle()
+    if director.grader:
+        status.to_grade = director.grader.waiting()
     return status
 
 
