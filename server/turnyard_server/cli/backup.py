@@ -1,5 +1,6 @@
 """`turnyard backup` and `turnyard restore`."""
 
+from contextlib import closing
 from pathlib import Path
 
 from turnyard_rules.errors import BadInput
@@ -7,6 +8,7 @@ from turnyard_server.cli.data_folder import USUAL_FOLDER, DataFolder
 from turnyard_server.cli.text import printable
 from turnyard_server.hosting.logging_setup import configure_logging
 from turnyard_server.store import backup as backups
+from turnyard_server.store.data_folder import database_as_stored
 from turnyard_server.wording import counted
 
 
@@ -23,8 +25,8 @@ def backup(file: Path, /, *, folder: DataFolder = USUAL_FOLDER) -> None:
     data = folder.settings().data
     if file.is_file() and file.stat().st_size and not backups.is_backup(file):
         raise BadInput(f"{file}: it exists and is not a backup; name another file")
-    with folder.store(indexed=False) as store:
-        matches = backups.back_up(data, store.accounts.database, file)
+    with closing(database_as_stored(data)) as database:
+        matches = backups.back_up(data, database, file)
     print(printable(f"Wrote {file}, with the teams, the decisions and {counted(matches, 'match')}."))
 
 

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
-from turnyard_rules.errors import BadInput, Damaged, parameter
+from turnyard_rules.errors import BadInput, Damaged
 from turnyard_rules.match.log import MatchLog
 from turnyard_server.contest.index import Index, IndexDamaged
 from turnyard_server.contest.queries import Contest
@@ -14,7 +14,7 @@ from turnyard_server.contest.records import MatchRecord, record_of
 from turnyard_server.contest.state import DecisionLog
 from turnyard_server.referee.new_match import start_of
 from turnyard_server.store.accounts import FILE_NAME, Accounts
-from turnyard_server.store.data_folder import check_data_folder
+from turnyard_server.store.data_folder import check_data_folder, open_accounts
 from turnyard_server.store.database import explained
 from turnyard_server.store.disk import Disk
 from turnyard_server.store.files import file_errors
@@ -117,14 +117,14 @@ def open_store(
 
     With `indexed`, the index first takes in all the logs that it lacks.
     """
-    check_data_folder(data)
-    if create:
+    if create and not (data / FILE_NAME).exists():
+        check_data_folder(data)
         with file_errors(data):
             data.mkdir(parents=True, exist_ok=True)
-    elif not (data / FILE_NAME).exists():
-        advice = f"give the {parameter('config')} or {parameter('data')} of `serve`"
-        raise BadInput(f"{data}: this is not a server's data folder; {advice}")
-    with closing(ContestStore(data, Accounts(data), complain)) as store:
+        accounts = Accounts(data)
+    else:
+        accounts = open_accounts(data)
+    with closing(ContestStore(data, accounts, complain)) as store:
         try:
             if indexed:
                 store.catch_up()

@@ -14,8 +14,9 @@ from typing import NamedTuple, TypeAlias
 
 from turnyard_protocol.model import Model, to_json
 from turnyard_rules.errors import BadInput, Damaged, Unsupported
-from turnyard_server.store.accounts import FILE_NAME, Accounts
-from turnyard_server.store.database import Database
+from turnyard_server.store.accounts import FILE_NAME
+from turnyard_server.store.data_folder import database_as_stored
+from turnyard_server.store.database import Database, explained
 from turnyard_server.store.disk import Disk
 from turnyard_server.store.files import file_errors, replacing
 from turnyard_server.store.lock import LOCK_NAME, locked
@@ -70,7 +71,11 @@ def files_of(disk: Disk, data: Path, database: Database) -> Iterator[File]:
     # In this order, the database knows every team and tournament of the logs, and each log is at least as
     # far as the decisions about it.
     matches = sorted(logs.match_ids())
-    yield FILE_NAME, database.image()
+    try:
+        image = database.image()
+    except sqlite3.Error as error:
+        raise explained(error, f"{data}: its database") from error
+    yield FILE_NAME, image
     for match in matches:
         with file_errors(logs.path / match):
             found = logs.read_with_name(match)
@@ -118,7 +123,7 @@ def _has_sound_database(data: Path) -> bool:
     if not (data / FILE_NAME).stat().st_size:
         return False
     try:
-        with closing(Accounts(data).database) as database:
+        with closing(database_as_stored(data)) as database:
             return database.is_sound()
     except Damaged:
         return False

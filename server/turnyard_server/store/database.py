@@ -29,14 +29,17 @@ class Database:
     Opening raises `BadInput`. Later failures are SQLite's own, which `explained` puts in words.
     """
 
-    def __init__(self, path: Path | None, migrations: Sequence[str]) -> None:
+    def __init__(self, path: Path | None, migrations: Sequence[str], *, migrate: bool = True) -> None:
         """Migration k, a list of statements, leads from version k to k + 1. No path means in memory."""
         with ExitStack() as opened:
             try:
                 self._writer = self._reader = _SharedConnection(path)
                 opened.callback(self.close)
                 self._reader = _SharedConnection(path) if path else self._writer
-                self._migrate(path, migrations)
+                if (version := self.version()) > len(migrations):
+                    raise Unsupported(f"{path}: a later Turnyard wrote this database; upgrade to use it")
+                if migrate and version < len(migrations):
+                    self._migrate(migrations)
             except sqlite3.Error as error:
                 raise explained(error, f"{path}: the database") from error
             opened.pop_all()
@@ -53,6 +56,11 @@ class Database:
         with self.snapshot() as connection:
             return connection.serialize()
 
+    def version(self) -> int:
+        """Return how many migrations it has had."""
+        with self.snapshot() as connection:
+            return _version(connection)
+
     def is_sound(self) -> bool:
         """Check every page."""
         try:
@@ -67,17 +75,12 @@ class Database:
         self._reader.close()
         self._writer.close()
 
-    def _migrate(self, path: Path | None, migrations: Sequence[str]) -> None:
-        with self.snapshot() as connection:
-            version = _version(connection)
-        if version > len(migrations):
-            raise Unsupported(f"{path}: a later Turnyard wrote this database; upgrade to use it")
-        if version < len(migrations):
-            with self.transaction() as connection:
-                for script in migrations[_version(connection) :]:  # Another process may have been first.
-                    for statement in script.split(";"):
-                        connection.execute(statement)
-                connection.execute(f"PRAGMA user_version = {len(migrations)}")
+    def _migrate(self, migrations: Sequence[str]) -> None:
+        with self.transaction() as connection:
+            for script in migrations[_version(connection) :]:  # Another process may have been first.
+                for statement in script.split(";"):
+                    connection.execute(statement)
+            connection.execute(f"PRAGMA user_version = {len(migrations)}")
 
 
 def explained(error: sqlite3.Error, subject: str) -> BadInput:
