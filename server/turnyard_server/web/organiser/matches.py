@@ -21,7 +21,8 @@ from turnyard_server.contest.records import MatchRecord
 from turnyard_server.store.summary import Query
 from turnyard_server.web.match_list import query_number
 from turnyard_server.web.organiser.visit import PAGE_ROWS, Question, Visit, url
-from turnyard_server.web.team.reports import FAULTS_SHOWN, Fault, faults_in, output_excerpt
+from turnyard_server.web.team.faults import Fault, faults_in
+from turnyard_server.web.team.reports import FAULTS_SHOWN, output_excerpt
 from turnyard_server.wording import counted
 
 _MEANINGS = {
