@@ -12,10 +12,10 @@ import trio
 from tests.submissions.puppet_runner import GAME, PuppetRunner, taking_uploads, until, upload_of
 from tests.support import players
 from tests.support.uploads import files_in, zip_of
+from turnyard_client import Bot
 from turnyard_rules.planetwars import Launch
-from turnyard_rules.registry import load_game
-from turnyard_runtime.players.launch import house_bot
 from turnyard_server.contest.actions import set_ban
+from turnyard_server.contest.deadlines import deadline_report, set_deadline
 from turnyard_server.contest.decisions import Pause
 from turnyard_server.web import http_server
 from turnyard_server.web.credentials import TEAM_COOKIE, Credentials
@@ -23,6 +23,13 @@ from turnyard_server.web.team import uploads
 
 VERSIONS, CHALLENGES = f"/api/team/versions/{GAME}", f"/api/team/challenges/{GAME}"
 MARKUP = "<script>alert(1)</script>"
+
+
+class Overspender(Bot):
+    game = GAME
+
+    def play(self, board):
+        return [Launch(board.my_planets[0].id, 0, 9999)] if board.turn == 1 else []
 
 
 def token_of(name):
@@ -114,10 +121,6 @@ async def test_only_the_team_sees_its_code_and_its_output(tmp_path):
 
 @pytest.mark.parametrize("seats", [2, 3])
 async def test_an_illegal_order_is_named_with_its_turn_and_reason(tmp_path, monkeypatch, seats):
-    class Overspender(house_bot(load_game(GAME), "greedy")):
-        def play(self, board):
-            return [Launch(board.my_planets[0].id, 0, 9999)] if board.turn == 1 else []
-
     monkeypatch.setattr(players, "house_bot", lambda *_: Overspender)
     async with visiting(tmp_path, turns=5, seats=seats, fill=True, matches_per_day=1) as (contest, site):
         await contest.upload("ada")
@@ -145,6 +148,7 @@ async def test_a_name_that_is_claimed_in_a_browser_gets_a_token_once(tmp_path):
         assert await contest.act(lambda store: store.accounts.team_of("<b>Åda", token)) == "<b>Åda"
         assert "<b>Åda" in await text_of(site, "/team")
         assert token not in (await site.get("/team")).text
+        assert "Sign in" not in await text_of(site, "/standings")
         assert (await site.post("/team", data={"name": "<b>Åda"})).status_code == 303  # A reload.
 
         site.cookies.clear()
@@ -253,12 +257,25 @@ async def test_the_largest_upload_gets_through(tmp_path):
         assert (await site.post(VERSIONS, content=upload)).json()["size"] > 99 * 2**20
 
 
+@pytest.mark.parametrize("scheme", ["http", "https"])
+async def test_over_plain_http_the_page_says_that_an_upload_must_arrive_whole(tmp_path, scheme):
+    async with visiting(tmp_path, server={"tls": scheme == "https"}) as (contest, site):
+        await site.post("/api/team")
+        assert "arrived whole" not in await text_of(site, "/team")
+        await contest.act(lambda store: set_deadline(store, "2099-01-01 12:00", "UTC", None))
+        await until(lambda: deadline_report(contest.scheduler.state, "ada"))
+        assert ("arrived whole" in await text_of(site, "/team")) == (scheme == "http")
+
+
 async def test_challenges_are_checked_and_limited(tmp_path):
     async with visiting(tmp_path, challenges_per_hour=1) as (contest, site):
         await contest.upload("ada")
         opponents = ("nobody", "ada", "house:none", "house:random", "house:random")
         replies = [await site.post(CHALLENGES, data={"opponent": name}) for name in opponents]
         assert [reply.status_code for reply in replies] == [422, 422, 422, 200, 429]
+        assert (
+            "the house bot is house:greedy" in (await site.post(CHALLENGES, data={"opponent": "Greedy"})).text
+        )
 
 
 async def test_the_page_says_why_the_ladder_stands_still(tmp_path):

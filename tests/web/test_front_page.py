@@ -15,7 +15,8 @@ import trio
 from tests.contest.results import Folder, write
 from tests.kits.pages import DOCS, blocks
 from tests.submissions.puppet_runner import GAME, taking_uploads
-from tests.submissions.test_team_site import visiting
+from tests.submissions.test_team_site import Overspender, visiting
+from tests.support import players
 from tests.support.cli import output_of, refusal_of, wait_until
 from tests.support.samples import CONNECT_FOUR, DARTS, TRICKS, samples_installed
 from tests.support.uploads import files_in
@@ -86,6 +87,7 @@ def test_without_uploads_the_steps_lead_to_connect_for_the_chosen_game(site):
     assert "No bot is rated yet" in ask(f"{site}/?play=ants").text
     kit = files_in(ask(site + re.search('href="(/starters/[^"]*)"', page)[1]).body)
     assert b"turnyard connect" in kit["my-bot/README.md"]
+    assert b"self.note(" in kit["my-bot/README.md"]
     assert kit["my-bot/RULES.md"].startswith(b"# Planet Wars")
 
 
@@ -109,12 +111,27 @@ async def test_a_server_with_uploads_has_a_front_page_without_a_title(tmp_path):
         assert "only a team with an extension can upload" in (await site.get("/")).text
 
 
+async def test_the_leaders_are_teams_even_if_a_house_bot_is_ahead(tmp_path, monkeypatch):
+    monkeypatch.setattr(players, "house_bot", lambda *_: Overspender)
+    async with visiting(tmp_path, fill=True, matches_per_day=1) as (contest, site):
+        await contest.upload("ada")
+        await contest.finished(1)
+        assert re.search("1 ?house:random.* 2 ?ada", words((await site.get("/standings")).text))
+        assert re.search(r"Rating 1ada-?[\d.]+ On now", words((await site.get("/")).text))
+
+
 async def test_on_a_closed_server_the_second_step_signs_in(tmp_path):
     async with visiting(tmp_path, closed=True) as (contest, site):
         (token,) = await contest.act(lambda store: store.accounts.issue(["ada"]))
         action = re.search('method="post" action="([^"]*)"', (await site.get("/", auth=None)).text)[1]
         reply = await site.post(action, data={"name": "ada", "token": token, "as": "team"}, auth=None)
         assert reply.headers["Location"] == f"/team?game={GAME}"
+
+        site.cookies.clear()
+        slip = await site.post(action, data={"name": "ada", "token": token[1:], "as": "team"}, auth=None)
+        assert re.search("the organiser gave you.*Lost your token", words(slip.text))
+        assert "turnyard token" not in slip.text
+        assert 'value="ada"' in slip.text
 
 
 @pytest.mark.slow

@@ -44,6 +44,8 @@ class Kit:
     types_file: str | None = None
     more_ways: str = ""
     """For the README: other ways to play on a server."""
+    debugging: str = ""
+    """For the README of a download: how to print, and how to mark the replay."""
 
     @property
     def folder(self) -> Path:
@@ -117,6 +119,8 @@ KITS = (
         source="python/starter",
         bot_file="bot.py",
         needs="It needs only the Python in which Turnyard is installed.",
+        debugging='`print(...)` is safe to use. `self.note("text", unit=ID)`, or with `x=` and `y=`, '
+        "marks the replay. `self.time_left_ms()` is the time left for this turn.",
         run=("python", "bot.py"),
         aliases=("py", "python3"),
     ),
@@ -126,6 +130,8 @@ KITS = (
         source="javascript",
         bot_file="bot.js",
         needs="It needs Node.js 18 or later.",
+        debugging="`console.log(...)` is safe to use. `match.note({ text, unit })`, or with `x` and `y`, "
+        "marks the replay.",
         run=("node", "bot.js"),
         aliases=("js", "node", "typescript", "ts"),
         types_file="protocol.d.ts",
@@ -139,6 +145,8 @@ KITS = (
         bot_file="bot.cpp",
         needs="It needs make, a C++17 compiler and nlohmann/json: install nlohmann-json3-dev (apt) or "
         "nlohmann-json (brew), or copy the folder include/nlohmann of https://github.com/nlohmann/json here.",
+        debugging="`std::cout` and `std::cerr` are safe to use, but `printf` breaks the bot's answers. "
+        "`match.note_unit(id, text)` and `match.note_square(x, y, text)` mark the replay.",
         build=("make",),
         run=("build/bot",),
         aliases=("c++", "cxx"),
@@ -150,6 +158,8 @@ KITS = (
         bot_file="Bot.java",
         needs="It needs JDK 17 and Gson 2.10 or later: install libgoogle-gson-java (apt), or save the jar "
         "that https://github.com/google/gson links to as gson.jar.",
+        debugging="`System.out.println(...)` is safe to use. "
+        '`match.note(Map.of("text", text, "unit", id))`, or with `"x"` and `"y"`, marks the replay.',
         build=("javac", "-cp", os.pathsep.join((".", *_GSON)), "-d", "build", "Bot.java", "Match.java"),
         run=("java", "-cp", os.pathsep.join(("build", *_GSON)), "Bot"),
     ),

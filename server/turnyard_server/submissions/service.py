@@ -18,7 +18,7 @@ from turnyard_rules.errors import BadInput, Damaged, WorkerLost, quoted
 from turnyard_rules.match.creation import MatchPlan
 from turnyard_rules.match.log import MatchLog
 from turnyard_rules.replays import Scenario
-from turnyard_runtime.players.launch import house_bot
+from turnyard_runtime.players.launch import house_bot, house_bot_names
 from turnyard_runtime.tasks import open_tasks
 from turnyard_server.hosting.metrics import UploadCounts
 from turnyard_server.referee.clock import unix_ms
@@ -172,6 +172,7 @@ class Submissions:
         self._plans[game].game.check_seats(2)
         if name_key(name) not in self.active[game]:
             raise BadInput("a challenge is played by your active version, so upload one first")
+        house_bots = house_bot_names(self._plans[game].game)
         if is_house(opponent):
             opponent = name_key(opponent)
             if house_bot(self._plans[game].game, opponent.removeprefix(HOUSE_PREFIX)) is None:
@@ -179,7 +180,10 @@ class Submissions:
         elif (other := self.active[game].get(name_key(opponent))) and other.team != name_key(name):
             opponent = other.name
         else:
-            raise BadInput(f"no other team called {quoted(opponent)} has an active version")
+            hint = (
+                f"; the house bot is {HOUSE_PREFIX}{key}" if (key := name_key(opponent)) in house_bots else ""
+            )
+            raise BadInput(f"no other team called {quoted(opponent)} has an active version{hint}")
         await self._change(name, partial(self.versions.challenge, name, game, opponent))
 
     def place_in_build_queue(self, version: BotVersion) -> int | None:

@@ -13,6 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from turnyard_protocol.model import to_json
 from turnyard_rules.errors import BadInput
+from turnyard_server.web.credentials import TEAM_COOKIE
 from turnyard_server.wording import datetime_of
 
 _HERE = Path(__file__).parent
@@ -69,6 +70,7 @@ def render(request: Request, template: str, status_code: int = 200, **context: A
         has_front_page=request.app.state.has_front_page,
         site_title=request.app.state.title,
         sign_in_url=_sign_in_url(request),
+        sign_in_label="Your account" if TEAM_COOKIE in request.cookies else "Sign in",
         **context,
     )
     return HTMLResponse(page, status_code)

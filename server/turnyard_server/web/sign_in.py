@@ -25,8 +25,9 @@ _PATH_ON_THIS_SITE = re.compile(r"/(?!/)[^\\\x00-\x1f]{0,2000}")
 
 
 async def sign_in(library: HostedLibrary, joining: JoinDetails, request: Request) -> Response:
-    async def page(problem: str | None = None) -> Response:
+    async def page(problem: str | None = None, name: str = "") -> Response:
         context: dict[str, Any] = {
+            "name": name,
             "way_back": _return_path(request),
             "team": await library.team(credentials_of(request)),
             "takes_spectators": library.spectating.token is not None,
@@ -51,7 +52,7 @@ async def sign_in(library: HostedLibrary, joining: JoinDetails, request: Request
     else:
         credentials = Credentials(form.get("name", "").strip(), token)
         if await library.team(credentials) is None:
-            return await page("That name and token do not belong together.")
+            return await page("That name and token do not belong together.", credentials.name)
         set_cookie(request, response, TEAM_COOKIE, credentials.encoded())
     return response
 

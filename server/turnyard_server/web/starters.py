@@ -58,6 +58,7 @@ def _readme(game: AnyGame, kit: Kit, takes_uploads: bool) -> str:
     return (
         f"# A bot for {game.title} in {kit.title}\n\nThe strategy is in `{kit.bot_file}`. {entering}\n\n"
         "RULES.md has the rules and what a bot is sent, and schema.json describes every message.\n\n"
+        f"{kit.debugging} Only your team sees what the bot prints, and its marks.\n\n"
         f"To play it against itself at home, install Turnyard and run "
         f"`turnyard play {game.name} . {opponents}` here. {kit.needs}\n"
     )

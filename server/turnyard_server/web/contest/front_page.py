@@ -7,7 +7,9 @@ from starlette.responses import Response
 
 from turnyard_server.contest.deadlines import deadline_report
 from turnyard_server.contest.queries import Contest
+from turnyard_server.contest.standings import Standing, ranked
 from turnyard_server.starter.kits import KITS, Kit
+from turnyard_server.store.accounts import is_house
 from turnyard_server.submissions.service import Submissions
 from turnyard_server.web.contest.pages import contest_page
 from turnyard_server.web.introduction import Introduction
@@ -36,7 +38,9 @@ class FrontPage:
         policy = self.joining.policy
         plan = policy.plans.get(request.query_params.get("play", "")) or next(iter(policy.plans.values()))
         game, state = plan.game, contest.state()
-        leaders = contest.standings(game.name, None, None).rows[:LEADERS_SHOWN]
+        rows = contest.standings(game.name, None, None).rows
+        teams = [row for row in rows if isinstance(row, Standing) and not is_house(row.team)]
+        leaders = ranked(teams, [-row.rank for row in teams])[:LEADERS_SHOWN]
         latest = [name for name in reversed(state.tournaments) if not state.tournaments[name].cancelled]
         site_url = str(request.base_url).rstrip("/")
         return contest_page(

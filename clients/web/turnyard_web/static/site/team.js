@@ -5,6 +5,9 @@ import { refreshPage } from "./page.js";
 const MIB = 2 ** 20;
 const TOO_LARGE = 413;
 const PROXY_REFUSED = "The proxy before this site takes no file this large. Tell the organiser.";
+const HOW_TO_ZIP =
+  "Put your bot in a folder, make a zip of that folder, and upload the zip. " +
+  "Right-click the folder and choose Compress, or on older Windows Send to, Compressed folder.";
 const NO_ANSWER = "The server did not take this. Check your connection, and try again.";
 
 /**
@@ -65,7 +68,8 @@ function upload(files) {
   const [file] = files;
   if (!zone || !file) return;
   if (files.length > 1 || !/\.zip$/i.test(file.name)) {
-    tell(zone, "Put your bot in a folder, make a zip of that folder, and upload the zip.", { bad: true });
+    const problem = files.length > 1 ? "These are several files." : `${file.name} is not a zip.`;
+    tell(zone, `${problem} ${HOW_TO_ZIP}`, { bad: true });
   } else if (file.size > Number(zone.dataset.mib) * MIB) {
     tell(zone, `The zip is larger than ${zone.dataset.mib} MiB.`, { bad: true });
   } else {
