@@ -152,7 +152,7 @@ def take_uploads_until_the_deadline(course, capfd):
 
     course.run("contest", "deadline", "now", "--zone=UTC")
     course.run("contest", "extend", "late", "1d")
-    wait_until(lambda: course.ask("late", "").json()["deadline"])
+    wait_until(lambda: (course.ask("late", "").json()["deadline"] or {}).get("team"))  # Its extension.
     assert course.ask("b", f"/versions/{GAME}", zip_of(bot(PILES))).status_code == 403
     versions["late"] = course.upload("late", bot(SPREADS))["version"]
 
