@@ -37,8 +37,7 @@ class Status:
     builds: list[OwedBuild] = field(default_factory=list)
     challenges: list[Challenge] = field(default_factory=list)
     ladder_obstacle: str | None = None
-    to_grade: list[str] | None = None
-    """The teams that wait for it, on a server that grades."""
+    to_grade: list[str] = field(default_factory=list)
 
 
 def status_of(server: Server) -> Status:
