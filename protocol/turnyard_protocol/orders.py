@@ -4,6 +4,7 @@ Either way an answer's orders are an array with one item for each, and come back
 """
 
 import dataclasses
+import inspect
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -47,7 +48,7 @@ class RowOrders(OrderFormat):
     """Each order is a named tuple of 32-bit integers, and an answer's orders are a table."""
 
     def __init__(self, order: type[tuple[int, ...]]) -> None:
-        self._name, self.description = order.__name__, order.__doc__
+        self._name, self.description = order.__name__, inspect.getdoc(order)
         self.columns = order._fields  # type: ignore[attr-defined]
         self.empty = np.empty((0, len(self.columns)), np.int64)
         rows = Rows(*self.columns, low=-ORDER_NUMBER_MAX, high=ORDER_NUMBER_MAX, most=ORDERS_MAX)
