@@ -3,7 +3,7 @@ import weakref
 
 import trio
 
-from turnyard_server.hosting.interpreter import GARBAGE_MAX, put_off_collections
+from turnyard_server.hosting.interpreter import BLOCKS_PER_MATCH, GARBAGE_MAX, put_off_collections
 
 
 class Cycle:
@@ -14,7 +14,7 @@ class Cycle:
 async def test_collections_are_put_off_until_the_heap_doubles_and_resume_if_there_is_garbage(
     autojump_clock, monkeypatch, nursery
 ):
-    blocks = 100
+    blocks, matches = 100, []
 
     async def grow_to(size, cycles):
         nonlocal blocks
@@ -24,9 +24,11 @@ async def test_collections_are_put_off_until_the_heap_doubles_and_resume_if_ther
 
     gc.collect()
     monkeypatch.setattr("sys.getallocatedblocks", lambda: blocks)
-    nursery.start_soon(put_off_collections)
+    nursery.start_soon(put_off_collections, matches)
     await trio.sleep(5)
     assert await grow_to(190, cycles=10) == ("kept", False)
     assert await grow_to(210, cycles=10) == ("freed", False)
     assert await grow_to(400, cycles=10) == ("kept", False)
-    assert await grow_to(430, cycles=GARBAGE_MAX + 1) == ("freed", True)
+    matches.append("one")
+    assert await grow_to(400 + BLOCKS_PER_MATCH, cycles=10) == ("kept", False)
+    assert await grow_to(430 + BLOCKS_PER_MATCH, cycles=GARBAGE_MAX + 1) == ("freed", True)

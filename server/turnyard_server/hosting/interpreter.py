@@ -4,6 +4,7 @@ import ctypes
 import gc
 import platform
 import sys
+from collections.abc import Sized
 from typing import NoReturn
 
 import trio
@@ -11,6 +12,7 @@ import trio
 TRIM_S = 10
 HEAP_CHECK_S = 1
 GARBAGE_MAX = 10_000  # Objects that one collection may find before collections are worth their pauses.
+BLOCKS_PER_MATCH = 5000  # Of memory. A running match of our own games holds about 1,400.
 _M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8  # As in glibc's malloc.h.
 
 
@@ -42,10 +44,10 @@ def tune_interpreter() -> None:
     gc.set_threshold(25_000, 5, 10)
 
 
-async def put_off_collections() -> None:
-    """Collect only when the heap has doubled, for as long as that finds next to no garbage.
+async def put_off_collections(matches: Sized) -> None:
+    """Collect only when the heap has outgrown its matches, for as long as that finds next to no garbage.
 
-    Refereeing leaves no reference cycles, and a search for them stops a full process for up to 0.1 s.
+    Refereeing leaves no reference cycles, and a search for them stops a full process for up to 0.5 s.
     An organiser's own game may leave some, and then the interpreter takes over again.
     """
     gc.disable()
@@ -54,7 +56,7 @@ async def put_off_collections() -> None:
         while True:
             await trio.sleep(HEAP_CHECK_S)
             blocks = sys.getallocatedblocks()
-            if blocks > 2 * least:
+            if blocks > 2 * least + BLOCKS_PER_MATCH * len(matches):
                 if gc.collect() > GARBAGE_MAX:
                     return
                 least = sys.getallocatedblocks()

@@ -38,11 +38,12 @@ def main() -> None:
         for game in settings.games:  # Now, while that holds up no match.
             _ = load_game(game).dialect.from_bot
         tune_interpreter()
+        worker = MatchWorker(channel, settings.policy, LogFolder(Disk(), settings.data), FairClock())
         async with open_tasks() as nursery:
             nursery.start_soon(channel.keep_sending)
             nursery.start_soon(heap.keep_trimming)
-            nursery.start_soon(put_off_collections)
-            await MatchWorker(channel, settings.policy, LogFolder(Disk(), settings.data), FairClock()).run()
+            nursery.start_soon(put_off_collections, worker.matches)
+            await worker.run()
 
     configure_logging()
     with suppress(EOFError):

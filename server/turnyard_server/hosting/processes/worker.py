@@ -39,8 +39,8 @@ class MatchWorker:
     def __init__(self, channel: Channel, policy: Policy, logs: LogFolder, clock: FairClock) -> None:
         self._channel, self._policy, self._logs, self._clock = channel, policy, logs, clock
         self._context = HostContext(policy, logs, clock, self._note_saved)
-        self._matches = self._context.matches
-        self._pings, self._headroom = PingScheduler(clock.now, lambda: 0), Headroom(self._matches.values)
+        self.matches = self._context.matches
+        self._pings, self._headroom = PingScheduler(clock.now, lambda: 0), Headroom(self.matches.values)
         self._unreported: list[SavedTurn] = []
         self._unreadable: set[str] = set()  # Matches whose logs wait for a failing disk.
         self._under_way, self._idle_s = 0, 0.0
@@ -60,8 +60,8 @@ class MatchWorker:
                         nursery.start_soon(self._play, message)
                     case messages.Join():
                         nursery.start_soon(self._serve, message, stream)
-                    case messages.Abandon(match_id, number, why) if match_id in self._matches:
-                        seat = self._matches[match_id].seats[number]
+                    case messages.Abandon(match_id, number, why) if match_id in self.matches:
+                        seat = self.matches[match_id].seats[number]
                         assert isinstance(seat, RunnerSeat)
                         seat.abandon(why)
         raise AssertionError("unreachable")
@@ -78,7 +78,7 @@ class MatchWorker:
             ending = await self._take_over_and_play(order)
         except Exception as error:  # Its bots are still with the coordinator.
             ending = stop_for(error, (), logger.bind(match=order.match))
-        self._matches.pop(order.match, None)
+        self.matches.pop(order.match, None)
         self._under_way -= 1
         self._report(messages.Stopped(order.match, ending))
 
@@ -89,7 +89,7 @@ class MatchWorker:
             return "finished"
         match, journal = unfinished
         hosted = HostedMatch(match, seats_of(match, self._clock, self._policy), journal, self._context)
-        self._matches[hosted.id] = hosted
+        self.matches[hosted.id] = hosted
         for number, seat in enumerate(hosted.seats):
             if isinstance(seat, RunnerSeat):
                 seat.on_finish = partial(self._report_runner, messages.RunnerFinished, hosted.id, number)
@@ -121,7 +121,7 @@ class MatchWorker:
         self._report(messages.Closed(join.link, refusal))
 
     async def _serve_link(self, join: messages.Join, stream: trio.abc.Stream) -> Code | None:
-        if (hosted := self._matches.get(join.match)) is None:
+        if (hosted := self.matches.get(join.match)) is None:
             await trio.aclose_forcefully(stream)  # It has just ended. The bot tries again, and gets the rest.
             return None
         seat = hosted.seats[join.seat]
@@ -144,7 +144,7 @@ class MatchWorker:
 
     async def _keep_reporting(self) -> None:
         while True:
-            paused = [*self._unreadable, *(one.id for one in self._matches.values() if one.paused)]
+            paused = [*self._unreadable, *(one.id for one in self.matches.values() if one.paused)]
             headroom, stalled_s = self._headroom, self._clock.stalled_s - self._idle_s
             self._report(messages.Status(headroom.capacity, headroom.load, stalled_s, paused))
             for _ in range(REPORTS_PER_STATUS):
