@@ -6,7 +6,7 @@ import pytest
 import trio
 
 from turnyard_server.hosting import headroom
-from turnyard_server.hosting.headroom import BUSY_MAX, LOAD_MAX, MATCHES_MIN, Period, capacity_after
+from turnyard_server.hosting.headroom import BUSY_MAX, MATCHES_MIN, Period, capacity_after
 from turnyard_server.hosting.hosted_match import LocalPool
 from turnyard_server.hosting.spare_time import SPARE_TIME
 from turnyard_server.web.limits import ThreadQueue
@@ -18,9 +18,9 @@ from turnyard_server.web.limits import ThreadQueue
         ([Period(0, 0.0, 0.0)], MATCHES_MIN),
         ([Period(3, 1.0, 0.0)], MATCHES_MIN),
         ([Period(400, 0.01, 0.0)], 500 + MATCHES_MIN),
-        ([Period(400, LOAD_MAX / 1.125, 0.0)] * 5, 450),
-        ([Period(400, 0.1, 0.0)] * 4 + [Period(400, 2 * LOAD_MAX, 0.0)], 200),
-        ([Period(400, 1.25 * LOAD_MAX, 0.0)] * 4 + [Period(400, 0.0, 0.0)], 400),
+        ([Period(400, BUSY_MAX / 1.125, 0.0)] * 5, 450),
+        ([Period(400, 0.1, 0.0)] * 4 + [Period(400, 2 * BUSY_MAX, 0.0)], 200),
+        ([Period(400, 1.25 * BUSY_MAX, 0.0)] * 4 + [Period(400, 0.0, 0.0)], 400),
         ([Period(400, 0.1, 0.1)] * 5, 320),
         ([Period(400, 0.3, 0.0, BUSY_MAX - 0.3)] * 5, 400),
         ([Period(400, 0.1, 0.05)], 500 + MATCHES_MIN),

@@ -14,10 +14,8 @@ from turnyard_server.hosting.spare_time import SPARE_TIME
 
 MATCHES_MIN = 32
 """So many may always play. Bots that answer at once fill a core however few they are, yet wait little."""
-LOAD_MAX = 0.7
-"""Of a core. Waits grow quickly beyond it, and a match costs more in its later turns."""
-BUSY_MAX = 0.9
-"""The same with the time for which it waits for a core, as it does when other programs need the machine."""
+BUSY_MAX = 0.65
+"""Of its time, in which a process works or waits for a core. Beyond it, matches soon wait for each other."""
 GROWTH = 1.25  # In one period. What a match costs shows only once it has begun.
 SET_UP_S = 10.0  # A match that is still in its set-up after this long is taken for a slow one.
 PROBE_S, PROBES = 0.05, 20
@@ -44,7 +42,7 @@ def capacity_after(periods: Sequence[Period]) -> int:
     capacity = last.matches * GROWTH + MATCHES_MIN
     for recent in ([last], periods):
         matches, load, _, queued = map(sum, zip(*recent, strict=True))
-        if fullness := max(load / LOAD_MAX, (load + queued) / BUSY_MAX):
+        if fullness := (load + queued) / BUSY_MAX:
             capacity = min(capacity, matches / fullness)
     if sum(period.late_share for period in periods) > LATE_SHARE_MAX * PERIODS_KEPT:
         capacity = min(capacity, last.matches / GROWTH)
