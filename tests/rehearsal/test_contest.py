@@ -1,4 +1,4 @@
-"""A whole closed contest over TLS, by the steps of docs/contests.md, with real processes."""
+"""A whole closed contest of bots that connect over TLS, with real processes."""
 
 import csv
 import json

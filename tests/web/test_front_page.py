@@ -235,3 +235,8 @@ def test_the_rules_show_changed_settings_but_no_secret_one(tmp_path, monkeypatch
         here = words(re.search("(?s)<aside.*</aside>", ask(f"{site}/rules/ants").text)[0])
     assert re.search("turns ?321", here)
     assert "viewradius2" not in here
+
+
+def test_the_rules_say_how_many_late_answers_lose_the_match(tmp_path):
+    with serving(tmp_path, "game = 'ants'\non_timeout = 'skip'\nmisses_max = 4") as site:
+        assert "costs the turn, and 4 in a row the match" in words(ask(f"{site}/rules/ants").text)
