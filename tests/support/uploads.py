@@ -36,8 +36,8 @@ class MyBot(Bot):
 MyBot.run()
 """
 
-CLASSIC_BOT = """
-import sys
+CLASSIC_BOT = """import sys
+
 for line in sys.stdin:
     if line.strip() in ("go", "ready"):
         print("go", flush=True)
