@@ -117,7 +117,7 @@ async def test_the_leaders_are_teams_even_if_a_house_bot_is_ahead(tmp_path, monk
         await contest.upload("ada")
         await contest.finished(1)
         assert re.search("1 ?house:random.* 2 ?ada", words((await site.get("/standings")).text))
-        assert re.search(r"Rating 1ada-?[\d.]+ On now", words((await site.get("/")).text))
+        assert re.search(r"Rating 1ada-?[\d.]+ Latest", words((await site.get("/")).text))
 
 
 async def test_on_a_closed_server_the_second_step_signs_in(tmp_path):
