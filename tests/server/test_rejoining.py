@@ -123,6 +123,24 @@ async def test_a_slow_catch_up_is_not_taken_for_silence(autojump_clock, seated):
     assert message["type"] == "turn"
 
 
+async def test_an_earlier_hello_that_catches_up_later_does_not_take_the_seat(autojump_clock, seated):
+    server, peer, start = await seated(ADA, time={"turn_ms": 60_000})
+    await peer.answer(start)
+    await peer.answer(await peer.receive())
+    await peer.receive()
+    offload = server.disk.offload
+
+    async def slowly(lane, work):
+        await trio.sleep(2 * (lane == "rejoining"))
+        return await offload(lane, work)
+
+    server.disk.offload = slowly
+    earlier, later = await rejoin(server, start["match"], 0), await rejoin(server, start["match"], 2)
+    await trio.sleep(3)
+    assert (await later.play_on())[-1]["type"] == "result"
+    assert (await earlier.rest())[-1]["code"] == "replaced"
+
+
 async def test_connect_takes_its_seat_back_from_its_own_delayed_hello(autojump_clock, hosting, nursery):
     server = await hosting(limits={"greeting_ms": 30_000}, time={"setup_ms": 60_000, "turn_ms": 60_000})
     wires, rival = [], server.peer()

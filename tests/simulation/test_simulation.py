@@ -31,6 +31,11 @@ def test_runs_that_once_broke_a_promise(seed):
     assert "match ended" in simulate(seed)
 
 
+@pytest.mark.parametrize("seed", [3751, 4729])
+def test_connections_that_reach_a_process_together_leave_the_seat_with_the_last(seed):
+    assert "match ended" in simulate(seed, SeveralProcesses)
+
+
 def test_a_seed_repeats_its_run():
     assert [simulate(seed) for seed in (3, 4, 5)] == [simulate(seed) for seed in (3, 4, 5)]
 

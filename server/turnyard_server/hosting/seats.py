@@ -36,6 +36,8 @@ ORDER_BYTES = 16  # The most that an order on a contest's map takes.
 RUNNER_SESSION = "turnyard-runner"
 """In a log, this session marks the seat of an uploaded bot."""
 
+_REPLACED = "Another connection has taken over this seat"
+
 
 class HostedSeat(Player):
     """A place in a hosted match, whoever holds it."""
@@ -104,6 +106,7 @@ class RemoteSeat(HostedSeat):
         """Carry on over this link, which has been sent everything up to the last saved turn.
 
         `on_drop` is called if it ends while it still holds the seat.
+        Raises `PeerError` if a link with a later hello has the seat.
         """
         self._attach(link)
         try:
@@ -115,8 +118,10 @@ class RemoteSeat(HostedSeat):
 
     def _attach(self, link: Link) -> None:
         if (old := self.link) is not None:
+            if link.hello_number < old.hello_number:  # It was overtaken while it caught up.
+                raise PeerError(Code.REPLACED, _REPLACED)
             self.detach(old)
-            old.close(PeerError(Code.REPLACED, "Another connection has taken over this seat"))
+            old.close(PeerError(Code.REPLACED, _REPLACED))
         self.link = link
         self._limit_orders()
         self.arrived.set()

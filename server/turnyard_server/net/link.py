@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
+from itertools import count
 from math import inf
 from typing import NamedTuple, TypeAlias
 
@@ -29,6 +30,8 @@ SHORT_READ_S = 0.0001
 Throttle: TypeAlias = Callable[[float], Awaitable[None]]
 """Is awaited before a mistake is answered, with the seconds that reading it took."""
 
+_hello_numbers = count()
+
 
 class LinkState(NamedTuple):
     """What another process needs in order to carry on with a connection that has not been asked a turn."""
@@ -37,6 +40,7 @@ class LinkState(NamedTuple):
     unread: bytes
     heartbeats: bool
     round_trips_s: Sequence[float]
+    hello_number: int
 
 
 Successor: TypeAlias = Callable[[trio.abc.Stream, LinkState], Awaitable[Code | None]]
@@ -58,6 +62,8 @@ class Link:
         self.refusal: Code | None = None
         """Not the error itself, whose traceback would keep this link and its buffers in a cycle."""
         self.heartbeats, self.round_trips = False, RoundTrips()
+        self.hello_number = 0
+        """Is greater for a link whose hello came later."""
         self._successor: Successor | None = None
         self._flushed = False
         self._stream, self._limits, self._clock = stream, limits, clock
@@ -102,7 +108,7 @@ class Link:
 
     def take_over(self, state: LinkState) -> None:
         """Carry on where another link has handed over."""
-        self.end.phase, self.heartbeats = state.phase, state.heartbeats
+        self.end.phase, self.heartbeats, self.hello_number = state.phase, state.heartbeats, state.hello_number
         self.end.receive_data(state.unread)
         self.round_trips = RoundTrips(state.round_trips_s)
         self._greeting.cancel()
@@ -113,8 +119,8 @@ class Link:
             with self._open:
                 await self._converse(converse)
                 if self._successor and self._flushed:
-                    recent_s = tuple(self.round_trips.recent_s)
-                    state = LinkState(self.end.phase, self.end.unread, self.heartbeats, recent_s)
+                    end, recent_s = self.end, tuple(self.round_trips.recent_s)
+                    state = LinkState(end.phase, end.unread, self.heartbeats, recent_s, self.hello_number)
                     self.refusal = await self._successor(self._stream, state)
         finally:
             await trio.aclose_forcefully(self._stream)
@@ -133,6 +139,7 @@ class Link:
         self._greeting.cancel()
         assert isinstance(hello, Hello)  # The state machine admits nothing else.
         self._heard_at = inf  # Nothing is read until it has a seat, so its silence means nothing.
+        self.hello_number = next(_hello_numbers)
         return hello
 
     async def receive_answers(self, deliver: Callable[[Answer, float], None]) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from functools import partial
+from weakref import WeakKeyDictionary
 
 import trio
 
@@ -44,7 +45,7 @@ class DelegatedMatch(RunningMatch):
         self._process: MatchProcess | None = None
         self._is_open = self._lost_a_process = False
         self._deaths = 0
-        self._seen: dict[RemoteSeat, int] = {}
+        self._seen: WeakKeyDictionary[Link, int] = WeakKeyDictionary()
         self._stopped = trio.Event()
         self._ending: Ending | None = None
         for number, seat in self._runner_seats():
@@ -77,7 +78,7 @@ class DelegatedMatch(RunningMatch):
         ):
             # Each attempt of a bot would otherwise keep a connection, until the process is killed.
             raise PeerError(Code.BUSY, "The match's process does not answer; try again shortly")
-        self._seen[seat] = seen
+        self._seen[link] = seen
         if self._is_open:
             self._hand_over(link, seat)
         else:
@@ -139,7 +140,7 @@ class DelegatedMatch(RunningMatch):
 
     def _hand_over(self, link: Link, seat: RemoteSeat) -> None:
         assert self._process is not None
-        number, seen = self.seats.index(seat), self._seen.pop(seat, -1)
+        number, seen = self.seats.index(seat), self._seen.pop(link, -1)
         link.hand_over(partial(self._process.serve_link, self.id, number, seen, self._note_relay))
 
     def _note_relay(self) -> None:
