@@ -2,7 +2,7 @@
 
 import secrets
 from collections import Counter, defaultdict
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import count, islice
 from typing import TypeAlias
@@ -129,11 +129,12 @@ class Host:
         elif running := self.match_of(seat):
             running.note_seat(seat, "seat dropped")
 
-    def send_away(self, teams: Container[str], refusal: PeerError) -> None:
+    def send_away(self, teams: Iterable[str], refusal: PeerError) -> None:
         """Take these teams out of the queue. The matches that they are playing go on."""
-        for seat in (seat for seat in self.lobby.waiting if seat.team in teams):
-            self.withdraw(seat)
-            seat.dismiss(refusal)
+        for seat in [seat for team in teams for seat in self._seats_by_team.get(team, ())]:
+            if self.lobby.leave(seat):
+                self._forget(seat)
+                seat.dismiss(refusal)
 
     def _remember(self, seat: RemoteSeat) -> None:
         self._seats_by_team[seat.team].add(seat)
