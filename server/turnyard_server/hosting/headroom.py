@@ -17,6 +17,8 @@ MATCHES_MIN = 32
 BUSY_MAX = 0.65
 """Of its time, in which a process works or waits for a core. Beyond it, matches soon wait for each other."""
 GROWTH = 1.25  # In one period. What a match costs shows only once it has begun.
+FILL_SHARE = 0.25
+"""Of the room that is left, in one period. Many starts at once hold up the matches that are running."""
 SET_UP_S = 10.0  # A match that is still in its set-up after this long is taken for a slow one.
 PROBE_S, PROBES = 0.05, 20
 """A period is so many sleeps of this length."""
@@ -43,7 +45,8 @@ def capacity_after(periods: Sequence[Period]) -> int:
     for recent in ([last], periods):
         matches, load, _, queued = map(sum, zip(*recent, strict=True))
         if fullness := (load + queued) / BUSY_MAX:
-            capacity = min(capacity, matches / fullness)
+            room = matches / fullness - last.matches
+            capacity = min(capacity, last.matches + min(room, room * FILL_SHARE))
     if sum(period.late_share for period in periods) > LATE_SHARE_MAX * PERIODS_KEPT:
         capacity = min(capacity, last.matches / GROWTH)
     return max(MATCHES_MIN, int(capacity))
